@@ -12,10 +12,10 @@ import zipfile
 from collections import defaultdict
 from pathlib import Path
 
+from coursework.batch.pool import all_cores
 from coursework.course.folder import Course
-from coursework.course.pool import all_cores
 from coursework.course.release import load_master
-from coursework.samples import answered
+from coursework.pm25.samples import answered
 
 BIN = Path(sys.executable).parent
 ANSWERS = json.loads((Path(__file__).parent.parent / "tests/answers/part1.json").read_bytes())

@@ -3,16 +3,19 @@
 import csv
 import html
 import json
+import multiprocessing
 import os
 import re
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from coursework import cli
 from coursework.sandbox.confine import why_unavailable
 
 ROOT = Path(__file__).parent.parent
@@ -25,19 +28,35 @@ needs_real_data = pytest.mark.skipif(not REAL_DATA, reason="needs the real data:
 needs_confinement = pytest.mark.skipif(bool(UNCONFINED), reason=f"cannot confine code here: {UNCONFINED}")
 
 
+def _forked(folder, args, env, output):
+    """`coursework` in a fork of this process, which has paid for the imports already."""
+    os.chdir(folder)
+    os.environ.update(env)
+    os.dup2(output.fileno(), 1), os.dup2(output.fileno(), 2)
+    sys.argv, sys.stdout = ["coursework", *args], open(1, "w", buffering=1, closefd=False)  # noqa: SIM115
+    sys.stderr = sys.stdout
+    sys.exit(cli.main())
+
+
 def run(folder, program, *args, ok=True, env=None):
     """Returns all that the command printed. The environment is not activated."""
-    done = subprocess.run(
-        [BIN / program, *map(str, args)],
-        cwd=folder,
-        env={**os.environ, **(env or {})},
-        text=True,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    )
-    assert (done.returncode == 0) == ok, done.stdout
-    assert program != "coursework" or "Traceback" not in done.stdout, done.stdout
-    return done.stdout
+    args, env = list(map(str, args)), env or {}
+    with tempfile.TemporaryFile() as output:
+        if program == "coursework":
+            process = multiprocessing.get_context("fork").Process(
+                target=_forked, args=(folder, args, env, output)
+            )
+            process.start(), process.join()
+            status = process.exitcode
+        else:
+            status = subprocess.call(
+                [BIN / program, *args], cwd=folder, env=os.environ | env, stdout=output, stderr=output
+            )
+        output.seek(0)
+        said = output.read().decode()
+    assert (status == 0) == ok, said
+    assert program != "coursework" or "Traceback" not in said, said
+    return said
 
 
 def code(source, **metadata):

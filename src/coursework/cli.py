@@ -59,11 +59,11 @@ def _parser() -> argparse.ArgumentParser:
     option(
         "--from", dest="sheet", type=Path, metavar="FILE", help="record the marks and comments in this sheet"
     )
-    command("publish.feedback", "write a feedback page for each student", "one")
-    option = command("publish.export", "write the marks as CSV", "one")
+    command("feedback.feedback", "write a feedback page for each student", "one")
+    option = command("export.export", "write the marks as CSV", "one")
     option("--sheet", type=Path, metavar="FILE", help="also fill in this grade sheet from the LMS")
     option("--column", metavar="HEADING", help="the sheet's column to fill, if it has several")
-    command("publish.report", "write a page on the cohort", "one")
+    command("report.report", "write a page on the cohort", "one")
     return parser
 
 

@@ -14,18 +14,18 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.plugins import ExportPlugin
 
 from coursework.commands import as_one_step
+from coursework.commands.cohort import heading_of
 from coursework.commands.grade import grade
-from coursework.commands.publish import heading_of
-from coursework.course import gradebook as book
 from coursework.course.folder import Assignment, Course
-from coursework.course.ledger import open_ledger
 from coursework.course.release import load_master
-from coursework.course.standings import standings
 from coursework.errors import CourseworkError
 from coursework.files import TIMESTAMP, write_whole
+from coursework.gradebook import tables as book
+from coursework.gradebook.grades import student_grades
+from coursework.gradebook.rows import open_rows
 from coursework.lms.table import to_csv
-from coursework.reports.feedback import feedback_page
-from coursework.reports.table import nbgrader_table
+from coursework.pages.feedback import feedback_page
+from coursework.pages.table import nbgrader_table
 
 book.find_alembic()
 
@@ -45,7 +45,7 @@ def before_autograde(assignment: str, student: str, notebooks: list[str]) -> Non
     folder = Path(notebooks[0]).parent
     found = Course.at(Path.cwd()).assignment(folder.name)
     notebooks[:] = [str(folder / found.master.name)]
-    with open_ledger(found) as ledger:
+    with open_rows(found) as ledger:
         if not ledger.graded:
             ledger.sync(load_master(found).release)
 
@@ -95,8 +95,8 @@ class Feedback(_StudentExporter):
     file_extension = ".html"
 
     def render(self, assignment: Assignment, student: str) -> str:
-        with open_ledger(assignment) as ledger:
-            return feedback_page(heading_of(assignment), *standings(ledger, [student]))
+        with open_rows(assignment) as ledger:
+            return feedback_page(heading_of(assignment), *student_grades(ledger, [student]))
 
 
 class Export(ExportPlugin):
@@ -108,7 +108,7 @@ class Export(ExportPlugin):
         wanted, cohorts = known & set(map(str, self.assignment or known)), {}
         for assignment in _course_of(self).assignments():
             if assignment.name in wanted:
-                with open_ledger(assignment) as ledger:
-                    cohorts[assignment.name] = standings(ledger, list(map(str, self.student)) or None)
+                with open_rows(assignment) as ledger:
+                    cohorts[assignment.name] = student_grades(ledger, list(map(str, self.student)) or None)
         rows = nbgrader_table(cohorts, people)
         write_whole(Path(self.to or "grades.csv"), to_csv(rows).decode("utf-8-sig").encode())

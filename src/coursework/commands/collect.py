@@ -7,13 +7,13 @@ from pathlib import Path
 from coursework.commands import Next
 from coursework.commands.summary import counted, listed
 from coursework.course.folder import Assignment
-from coursework.course.ledger import open_ledger
 from coursework.course.release import load_master
-from coursework.course.samples import Samples, clear_samples
 from coursework.files import write_whole
+from coursework.gradebook.rows import open_rows
 from coursework.lms import collect as lms
 from coursework.lms.table import to_csv
-from coursework.marking.choosing import choose
+from coursework.pm25.demo_record import Samples, clear_samples
+from coursework.recovery.choosing import choose
 
 MOST_FILES_SHOWN = 20
 
@@ -28,7 +28,7 @@ def collect(assignment: Assignment, download: Path) -> Iterator[str]:
             return None
         return choice.file, choice.content
 
-    with open_ledger(assignment) as ledger:
+    with open_rows(assignment) as ledger:
         collected = lms.collect(
             download,
             folder_of=assignment.submitted,

@@ -4,21 +4,24 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from coursework import dataset
-from coursework.commands import Next, as_one_step, publish
+from coursework.commands import Next, as_one_step
 from coursework.commands.collect import collect
+from coursework.commands.export import export
+from coursework.commands.feedback import feedback
 from coursework.commands.grade import grade
 from coursework.commands.marks import marks
+from coursework.commands.report import report
 from coursework.commands.summary import listed
 from coursework.course.folder import Assignment, Course
-from coursework.course.ledger import open_ledger
 from coursework.course.release import load_master, write_notebook
-from coursework.course.samples import Samples, clear_samples, real_students
-from coursework.course.standings import standings
 from coursework.errors import CourseworkError
 from coursework.files import write_whole
+from coursework.gradebook.grades import student_grades
+from coursework.gradebook.rows import open_rows
 from coursework.lms import marksheet
-from coursework.samples import download, sample_class
+from coursework.pm25 import dataset
+from coursework.pm25.demo_record import Samples, clear_samples, real_students
+from coursework.pm25.samples import download, sample_class
 
 EXPORTS = ("download.zip", "collected.csv", "marking.csv", "given.csv", "marks.csv", "report.html")
 
@@ -70,7 +73,7 @@ def _cycle(assignment: Assignment) -> Iterator[str]:
     ]
     write_whole(assignment.export("given.csv"), marksheet.write(rows))
     as_one_step(marks(assignment, assignment.export("given.csv")))
-    for command in (publish.feedback, publish.export, publish.report):
+    for command in (feedback, export, report):
         as_one_step(command(assignment))
     yield from _table(assignment)
     shown = assignment.course.shown
@@ -80,8 +83,8 @@ def _cycle(assignment: Assignment) -> Iterator[str]:
 
 
 def _table(assignment: Assignment) -> Iterator[str]:
-    with open_ledger(assignment) as ledger:
-        cohort = standings(ledger, assignment.students())
+    with open_rows(assignment) as ledger:
+        cohort = student_grades(ledger, assignment.students())
     yield f"\n  {'student':<22}{'automatic':>10}{'total':>7}  {'status':<16}marks lost in"
     for s in cohort:
         automatic = "-" if s.result.unreadable else f"{s.result.score:g}"

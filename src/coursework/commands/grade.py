@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from coursework import dataset
+from coursework.batch.run import run_batch
 from coursework.commands import Next
 from coursework.commands.prepare import SYNTHETIC
 from coursework.commands.summary import counted, grouped, state_of
-from coursework.course.batch import run_batch
 from coursework.course.folder import Assignment
-from coursework.course.lateness import Deadline
-from coursework.course.ledger import open_ledger
-from coursework.course.samples import Samples
-from coursework.course.standings import standings
 from coursework.errors import CourseworkError
+from coursework.gradebook.grades import student_grades
+from coursework.gradebook.lateness import Deadline
+from coursework.gradebook.rows import open_rows
 from coursework.lms.names import student_id
+from coursework.pm25 import dataset
+from coursework.pm25.demo_record import Samples
 from coursework.sandbox.confine import why_unavailable
-from coursework.standing import Status
+from coursework.student_grade import Status
 
 
 def grade(
@@ -26,7 +26,7 @@ def grade(
     no_sandbox: bool = False,
 ) -> Iterator[str]:
     course, name = assignment.course, assignment.name
-    with open_ledger(assignment) as ledger:
+    with open_rows(assignment) as ledger:
         students = _chosen(assignment, student)
         Deadline(ledger)  # A bad time in the settings stops the run before it starts.
         only_samples = set(students) <= set(Samples.of(course).students)
@@ -36,7 +36,7 @@ def grade(
             yield SYNTHETIC
         confined = not (no_sandbox or (only_samples and why_unavailable()))
         batch = run_batch(ledger, students, jobs=jobs, force=force, confined=confined)
-        cohort = standings(ledger, students)
+        cohort = student_grades(ledger, students)
         yield f"Marked {counted(len(batch.marked), 'submission')} of {name}; {batch.unchanged} unchanged."
         marked = set(batch.marked)
         recovered = [

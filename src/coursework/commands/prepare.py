@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from coursework import dataset
 from coursework.commands import Next
 from coursework.course import release as releasing
 from coursework.course.folder import Course
-from coursework.course.ledger import open_ledger
-from coursework.course.secrets import leaks
+from coursework.course.leaks import leaks
 from coursework.errors import CourseworkError
+from coursework.gradebook.rows import open_rows
+from coursework.pm25 import dataset
 
 SYNTHETIC = "The data is the synthetic stand-in, not the real measurements."
 
@@ -36,7 +36,7 @@ def release(course: Course, name: str | None, check: bool) -> Iterator[str]:
         if check:
             yield f"{course.shown(assignment.release)} is current."
             continue
-        with open_ledger(assignment) as ledger:
+        with open_rows(assignment) as ledger:
             ledger.sync(master.release)
             releasing.write_notebook(assignment, master)
             bundle = releasing.write_bundle(assignment, master)
@@ -46,7 +46,7 @@ def release(course: Course, name: str | None, check: bool) -> Iterator[str]:
 
 
 def validate(course: Course, name: str | None, full: bool) -> Iterator[str]:
-    from coursework.course.validate import validate as prove
+    from coursework.batch.validate import validate as prove
 
     failed = []
     for assignment in course.assignments(name):

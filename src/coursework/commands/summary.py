@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from coursework.course import fingerprint
-from coursework.course.lateness import Deadline
-from coursework.course.ledger import Ledger
-from coursework.standing import Standing
+from coursework.gradebook.lateness import Deadline
+from coursework.gradebook.rows import Rows
+from coursework.student_grade import StudentGrade
 
 MOST_NAMED = 12
 
@@ -31,7 +31,7 @@ def grouped(heading: str, remarks: Iterable[tuple[str, Sequence[str]]]) -> Itera
     yield from (f"  {listed(names)}: {text}" for text, names in students.items())
 
 
-def state_of(ledger: Ledger, cohort: Sequence[Standing]) -> Iterator[str]:
+def state_of(ledger: Rows, cohort: Sequence[StudentGrade]) -> Iterator[str]:
     """The count of each status, who needs a person, and what may be out of date."""
     counts = Counter(standing.status for standing in cohort)
     yield "Status: " + ", ".join(f"{count} {status}" for status, count in counts.most_common()) + "."

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from coursework.course.folder import Assignment
 from coursework.files import MAX_FILE_BYTES
-from coursework.marking.reading import paths_in
+from coursework.recovery.reading import paths_in
 
 PACKAGE = Path(__file__).parent.parent
-ENGINE = ("marking/*.py", "sandbox/*.py", "testing.py")
+ENGINE = ("notebook/*.py", "recovery/*.py", "marking/*.py", "fixes/*.py", "sandbox/*.py", "testing.py")
 
 
 def _digest(paths: Iterable[Path], base: Path, *, largest: float = float("inf")) -> str:

@@ -94,6 +94,10 @@ class Assignment:
         return self._path("source")
 
     @cached_property
+    def masters(self) -> list[Path]:
+        return sorted(self.source.glob("[!.]*.ipynb"))
+
+    @cached_property
     def master(self) -> Path:
         first, *others = sorted(self.source.glob("[!.]*.ipynb"))
         if others:

@@ -17,7 +17,7 @@ from coursework.course.folder import Assignment
 from coursework.course.settings import Coursework
 from coursework.errors import CourseworkError
 from coursework.files import write_whole
-from coursework.marking.master import Master
+from coursework.notebook.master import Master
 
 RULES = re.compile(r"(<!-- rules -->\n).*?(\n<!-- end rules -->)", re.DOTALL)
 
@@ -56,9 +56,14 @@ def _rules(settings: Coursework, assignment: str) -> str:
     )
 
 
-def load_master(assignment: Assignment) -> Master:
+def load_masters(assignment: Assignment) -> list[Master]:
+    return [load_master(assignment, path) for path in assignment.masters]
+
+
+def load_master(assignment: Assignment, path: Path | None = None) -> Master:
     """The master with its release, made in memory."""
-    course, name = assignment.course, assignment.master.stem
+    path = path or assignment.master
+    course, name = assignment.course, path.stem
     converter = GenerateAssignment(coursedir=course.directory, config=course.config)
     steps = [import_item(step) if isinstance(step, str) else step for step in converter.preprocessors]
     resources = {
@@ -66,7 +71,7 @@ def load_master(assignment: Assignment) -> Master:
         "metadata": {"path": str(assignment.source), "name": name},
     }
     try:
-        notebook = nbformat.reads(assignment.master.read_text("utf-8-sig"), as_version=4)
+        notebook = nbformat.reads(path.read_text("utf-8-sig"), as_version=4)
         for step in steps:
             if step in (IncludeHeaderFooter, InstantiateTests):
                 notebook, _ = step(parent=converter)(notebook, resources)
@@ -77,7 +82,7 @@ def load_master(assignment: Assignment) -> Master:
     except CourseworkError:
         raise
     except Exception as error:  # nbgrader reports a master's faults with many kinds of exception.
-        raise CourseworkError(f"nbgrader cannot make a release of {assignment.master}: {error}") from None
+        raise CourseworkError(f"nbgrader cannot make a release of {path}: {error}") from None
     return Master(name, notebook, release, assignment.files)
 
 

@@ -3,8 +3,8 @@
 import ast
 from functools import cache
 
-from coursework.marking.code import Statement, bound, free, support
-from coursework.marking.master import Cell, Kind, Master, Question
+from coursework.notebook.master import Cell, Kind, Master, Question
+from coursework.notebook.statements import Statement, bound, free, support
 
 
 def _is_constant(statement: Statement) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from ruff import find_ruff_bin
 
-from coursework.marking.drafts import Draft
 from coursework.marking.sitting import Outcome
+from coursework.recovery.drafts import Draft
 
 RULES = "E7,F,B,C4,SIM,PERF,A001,A002"
 NOT_FOR_NOTEBOOKS = "F821,F401,F405,F811,B018,B905,E703"

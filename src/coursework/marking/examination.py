@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from coursework.marking.align import Alignment, Script, run_by_student
-from coursework.marking.code import Statement, bound, free, support
-from coursework.marking.drafts import Draft
 from coursework.marking.examiner import Examiner
-from coursework.marking.master import Cell, Kind, Master, Question
 from coursework.marking.sitting import Outcome, Sitting, Step
 from coursework.marking.wording import Censor
+from coursework.notebook.master import Cell, Kind, Master, Question
+from coursework.notebook.statements import Statement, bound, free, support
+from coursework.recovery.align import Alignment, Script, run_by_student
+from coursework.recovery.drafts import Draft
 from coursework.result import Verdict
 from coursework.sandbox.limits import Limits, Stopped, timed_out
 from coursework.sandbox.session import Session

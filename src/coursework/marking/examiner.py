@@ -17,9 +17,9 @@ import numpy as np
 
 from coursework import testing
 from coursework.marking.borrowing import carried_over, for_later_tests, own_copies
-from coursework.marking.code import Statement, bound
-from coursework.marking.master import Cell, Kind, Master, Question
 from coursework.marking.wording import Censor
+from coursework.notebook.master import Cell, Kind, Master, Question
+from coursework.notebook.statements import Statement, bound
 from coursework.result import Verdict
 from coursework.sandbox.limits import Limits, Stopped, memory_reason, out_of_cpu
 from coursework.sandbox.session import Session

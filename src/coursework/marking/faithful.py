@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from coursework.marking.code import bound, touched
-from coursework.marking.master import Cell, Kind, Master
+from coursework.notebook.master import Cell, Kind, Master
+from coursework.notebook.statements import bound, touched
 
 INTROSPECTION = {
     *("globals", "locals", "vars", "dir", "eval", "exec", "id", "get_ipython", "In", "Out", "_"),

@@ -3,14 +3,14 @@
 import builtins
 from dataclasses import replace
 
-from coursework.marking.align import Script, run_by_student
 from coursework.marking.borrowing import names_used
-from coursework.marking.code import free, touched
-from coursework.marking.drafts import Draft
 from coursework.marking.examination import Attempt, Examination
-from coursework.marking.master import Cell, Question
 from coursework.marking.plan import Planner
 from coursework.marking.sitting import Outcome, Step
+from coursework.notebook.master import Cell, Question
+from coursework.notebook.statements import free, touched
+from coursework.recovery.align import Script, run_by_student
+from coursework.recovery.drafts import Draft
 from coursework.sandbox.limits import timed_out
 
 

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from coursework.marking import evidence
-from coursework.marking.align import Script, answer_in
-from coursework.marking.choosing import Choice, choose
-from coursework.marking.drafts import Draft
 from coursework.marking.examination import Attempt, Examination
 from coursework.marking.follow import FollowThrough
-from coursework.marking.master import Kind, Master, Question
-from coursework.marking.reading import Content, Unreadable, is_by_product
 from coursework.marking.sitting import Outcome
+from coursework.notebook.master import Kind, Master, Question
+from coursework.recovery.align import Script, answer_in
+from coursework.recovery.choosing import Choice, choose
+from coursework.recovery.drafts import Draft
+from coursework.recovery.reading import Content, Unreadable, is_by_product
 from coursework.result import RENAMED, QuestionResult, Result, Verdict
+from coursework.sandbox.fork_server import ForkServer
 from coursework.sandbox.limits import Limits
-from coursework.sandbox.nursery import Nursery
 from coursework.sandbox.session import Session
 
 LONGEST_ANSWER = 20_000
@@ -35,7 +35,7 @@ class Marked:
 def mark(
     master: Master,
     files: Iterable[tuple[str, Content]],
-    nursery: Nursery,
+    fork_server: ForkServer,
     limits: Limits,
     *,
     collected: bool = False,
@@ -48,7 +48,7 @@ def mark(
             QuestionResult(q.id, q.title, [test.grade_id for test in q.tests]) for q in master.questions
         ]
         return Marked(Result(questions, unreadable=str(cause)), list(master.cells))
-    exam = Examination(master, choice.alignment, partial(Session, nursery, limits, master.files), limits)
+    exam = Examination(master, choice.alignment, partial(Session, fork_server, limits, master.files), limits)
     with closing(exam.sitting):
         exam.run()
         FollowThrough(exam).run()

@@ -4,12 +4,12 @@ import builtins
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from coursework.marking.align import Script
 from coursework.marking.borrowing import carried_over, names_used
-from coursework.marking.code import ANY_NAME, Statement, bound, free, support, touched
-from coursework.marking.drafts import Draft
-from coursework.marking.master import Cell, Kind, Master, Question
 from coursework.marking.sitting import Step
+from coursework.notebook.master import Cell, Kind, Master, Question
+from coursework.notebook.statements import ANY_NAME, Statement, bound, free, support, touched
+from coursework.recovery.align import Script
+from coursework.recovery.drafts import Draft
 
 
 class Planner:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from coursework.marking.code import Statement, without_fit
+from coursework.notebook.statements import Statement, without_fit
 from coursework.sandbox.limits import Limits, Stopped, memory_reason
 from coursework.sandbox.session import Failure, Session
 

@@ -18,10 +18,10 @@ import psutil
 
 from coursework.errors import CourseworkError
 from coursework.sandbox import wire
+from coursework.sandbox.fork_server import ForkServer
 from coursework.sandbox.handle import Function, Handle
 from coursework.sandbox.limits import Limits, Stopped
 from coursework.sandbox.meter import TICK, Meter
-from coursework.sandbox.nursery import Nursery
 
 GARBLED = "interfered with the marker's channel"
 
@@ -60,7 +60,7 @@ def _overwrite(argument: Any, changed: Any) -> None:
 class Session:
     """Any method may raise `Stopped`, after which every request does."""
 
-    def __init__(self, nursery: Nursery, limits: Limits, files: Mapping[str, Path]) -> None:
+    def __init__(self, fork_server: ForkServer, limits: Limits, files: Mapping[str, Path]) -> None:
         self.stopped: Stopped | None = None
         self.received: list[Any] = []
         """The values that a test has been given."""
@@ -71,7 +71,7 @@ class Session:
         self._handles: dict[int, Handle] = {}
         self._errors: dict[tuple[str, ...], type[Exception]] = {}
         try:
-            self._lifeline, (self._channel, theirs) = nursery.lifeline(), socket.socketpair()
+            self._lifeline, (self._channel, theirs) = fork_server.lifeline(), socket.socketpair()
             with theirs:
                 socket.send_fds(self._lifeline, [json.dumps(vars(limits)).encode()], [theirs.fileno()])
             warden, child, scratch = json.loads(self._lifeline.recv(4096))

@@ -1,0 +1,1 @@
+"""Marking many submissions at once, and deciding which need marking again."""

@@ -1,0 +1,1 @@
+"""A master, its cells as statements, and the graph of which statements depend on which."""

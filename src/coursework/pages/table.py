@@ -1,0 +1,53 @@
+"""The marks as rows. A mark that does not exist yet is blank, never 0."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from coursework.student_grade import StudentGrade
+
+NBGRADER_COLUMNS = """assignment duedate timestamp student_id last_name first_name email
+    raw_score late_submission_penalty score max_score"""
+
+
+def marks_table(cohort: Sequence[StudentGrade]) -> Iterator[list[str | float | None]]:
+    questions = list(dict.fromkeys(q.found.id for standing in cohort for q in standing.questions if q.points))
+    yield [
+        "student",
+        "name",
+        "status",
+        *questions,
+        "subtotal",
+        "days_late",
+        "penalty",
+        "total",
+        "out_of",
+        "notes",
+    ]
+    for standing in cohort:
+        scores = {question.found.id: question.score for question in standing.questions}
+        is_final = standing.total is not None
+        yield [
+            standing.student,
+            standing.name,
+            standing.status,
+            *map(scores.get, questions),
+            standing.so_far if is_final else None,
+            standing.lateness.days if standing.lateness.due and standing.lateness.received else None,
+            standing.penalty if is_final else None,
+            standing.total,
+            standing.out_of,
+            " ".join(dict.fromkeys([*standing.attention, *standing.result.notes])),
+        ]
+
+
+def nbgrader_table(
+    cohorts: Mapping[str, Sequence[StudentGrade]], people: Mapping[str, Sequence[str | None]]
+) -> Iterator[list[str | float | None]]:
+    """The columns of nbgrader's own export, and a status. `people` has each student's names and e-mail."""
+    yield [*NBGRADER_COLUMNS.split(), "status"]
+    for assignment, cohort in cohorts.items():
+        for s in cohort:
+            times = [str(time or "") for time in (s.lateness.due, s.lateness.received)]
+            has_marks = s.questions and (s.total is not None or not s.result.unreadable)
+            so_far = (s.so_far, s.penalty) if has_marks else (None, None)
+            person = people.get(s.student, [None] * 3)
+            yield [assignment, *times, s.student, *person, *so_far, s.total, s.out_of, s.status]

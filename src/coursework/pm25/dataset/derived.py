@@ -1,0 +1,103 @@
+"""Keeping each assignment's data file beside its master."""
+
+import hashlib
+import io
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from coursework.files import write_whole
+from coursework.pm25.dataset.station import as_csv
+from coursework.pm25.dataset.store import configured_source, fetch, stored_path
+
+STATION_FILE = "data.csv"
+LAB_FILE = "pm25_train_data.csv"
+LAB_COLUMNS = ["PM2.5", "SO2", "NO2", "CO", "O3", "TEMP", "PRES", "DEWP", "RAIN", "WSPM"]
+MARKER = "SYNTHETIC.txt"
+NOTICE = """The data in this folder is synthetic: a stand-in for the demo and the tests, not measurements.
+Run `coursework data` to get the real data. The synthetic files, by SHA-256:
+"""
+
+
+def provide(root: Path, folders: Iterable[Path], *, stand_in: bool = False) -> bool:
+    """Give each folder the data files that its master names. Returns whether any holds synthetic data.
+
+    With `stand_in`, synthetic data is written when the real data is neither local nor downloadable.
+    """
+    needs = {folder: files for folder in folders if (files := _named_files(folder))}
+    real = stored_path(root)
+    if any(_is_due(file, real) for files in needs.values() for file in files):
+        from coursework.pm25.dataset.download import Unreachable
+
+        try:
+            fetch(root)
+        except Unreachable:
+            if not stand_in:
+                raise
+            _write_stand_in([file for files in needs.values() for file in files if not file.exists()])
+        else:
+            _write_real(needs, real)
+    return any(map(is_stand_in, needs))
+
+
+def is_stand_in(folder: Path) -> bool:
+    return (folder / MARKER).exists()
+
+
+def remove_stand_in(folders: Iterable[Path]) -> None:
+    """Delete the synthetic files that each folder's marker lists, then the marker. Real files stay."""
+    for folder in folders:
+        marker = folder / MARKER
+        if marker.exists():
+            for file in (folder / STATION_FILE, folder / LAB_FILE):
+                if file.exists() and _is_synthetic(file.read_bytes(), marker.read_bytes()):
+                    file.unlink()
+            marker.unlink()
+
+
+def _named_files(folder: Path) -> list[Path]:
+    text = " ".join(master.read_text("utf-8", "replace") for master in folder.glob("*.ipynb"))
+    text = text.replace(r"\n", " ")
+    # One name ends with the other, so a mention counts only at the start of a word.
+    return [folder / name for name in (STATION_FILE, LAB_FILE) if re.search(rf"{name}(?<!\w{name})", text)]
+
+
+def _is_due(file: Path, real: Path) -> bool:
+    if not file.exists():
+        return True
+    if file.with_name(MARKER).exists():
+        return real.exists() or configured_source() is not None
+    return real.exists() and file.stat().st_mtime_ns < real.stat().st_mtime_ns
+
+
+def _is_synthetic(content: bytes, listing: bytes) -> bool:
+    return b"Synthetic" in content or hashlib.sha256(content).hexdigest().encode() in listing
+
+
+def _write_real(needs: dict[Path, list[Path]], real: Path) -> None:
+    for folder, files in needs.items():
+        for file in files:
+            if _is_due(file, real):
+                write_whole(file, _derive(file.name, real.read_bytes()))
+        remove_stand_in([folder])
+
+
+def _write_stand_in(files: list[Path]) -> None:
+    """The marker goes first, so that a killed run never leaves synthetic data unmarked."""
+    from coursework.pm25.dataset.synthetic import synthetic_station
+
+    station = as_csv(synthetic_station())
+    for file in files:
+        content = _derive(file.name, station)
+        marker = file.with_name(MARKER)
+        listing = marker.read_bytes() if marker.exists() else NOTICE.encode()
+        write_whole(marker, listing + f"{hashlib.sha256(content).hexdigest()}  {file.name}\n".encode())
+        write_whole(file, content)
+
+
+def _derive(name: str, station: bytes) -> bytes:
+    if name == STATION_FILE:
+        return station
+    import pandas as pd
+
+    return as_csv(pd.read_csv(io.BytesIO(station), dtype=str)[LAB_COLUMNS], ";")

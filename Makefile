@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test test-slow lint bench
 
 setup: $(READY)
 
@@ -16,7 +16,10 @@ demo: setup
 	$(BIN)/coursework demo
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
+
+test-slow: setup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m slow
 
 lint: setup
 	$(BIN)/ruff check

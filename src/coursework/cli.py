@@ -1,9 +1,12 @@
 """Arguments and printing. A command's module is imported only when it runs, which keeps `--help` instant."""
 
 import argparse
+import contextlib
 import importlib
+import io
+import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +15,17 @@ from coursework.errors import CourseworkError
 CONTROL_CHARACTERS = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160)], "?")
 
 
-def _jobs(text: str) -> int:
+def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
+
+
+def _number(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number, such as 2.5")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -26,10 +36,12 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(target: str, summary: str, assignment: str = "") -> Any:
-        sub = commands.add_parser(target.rpartition(".")[2], help=summary, description=summary)
+        """Add the command that runs `commands.<target>`, which is passed only the options that were given."""
+        name = target.rpartition(".")[2]
+        sub = commands.add_parser(name, help=summary, description=summary, argument_default=argparse.SUPPRESS)
         sub.set_defaults(target=target)
         if assignment == "one":
-            sub.add_argument("assignment", metavar="ASSIGNMENT", help="a folder in source/, such as part1")
+            sub.add_argument("assignment", metavar="ASSIGNMENT", help="a folder in source/")
         elif assignment == "any":
             sub.add_argument(
                 "name", nargs="?", metavar="ASSIGNMENT", help="a folder in source/ (default: all)"
@@ -38,32 +50,77 @@ def _parser() -> argparse.ArgumentParser:
 
     option = command("demo.demo", "run the whole cycle on a sample class")
     option("--clean", action="store_true", help="remove what the demo added")
-    option = command("init.init", "make a new course folder")
+
+    option = command("init.init", "make a course folder, or take on an nbgrader course")
     option("folder", type=Path, metavar="DIR")
-    option = command("prepare.data", "download and verify the data")
+    option("--empty", action="store_true", help="start from one small example, and not the PM2.5 coursework")
+
+    option = command("prepare.data", "download and verify the PM2.5 coursework's data")
     option(
         "--from", dest="source", type=Path, metavar="PATH", help="take it from a CSV, a folder or UCI's zip"
     )
+
     option = command("prepare.validate", "prove the master, and that nothing secret would be released", "any")
     option("--full", action="store_true", help="also run the cells that marking skips")
+
     option = command("prepare.release", "make the students' notebook, and a zip of it with its data", "any")
     option("--check", action="store_true", help="write nothing, and fail if release/ is out of date")
+
     option = command("collect.collect", "take submissions from an LMS's zip or a folder", "one")
     option("download", type=Path, metavar="PATH")
+    option(
+        "--sheet", type=Path, metavar="FILE", help="the LMS's grade sheet: names, groups, times, absentees"
+    )
+
     option = command("grade.grade", "mark what is new or changed", "one")
-    option("--jobs", type=_jobs, metavar="N", help="notebooks at a time (default: one for each core)")
+    option("--jobs", type=_count, metavar="N", help="notebooks at a time (default: one for each core)")
     option("--student", metavar="ID", help="mark this student only")
     option("--force", action="store_true", help="mark again what has not changed")
     option("--no-sandbox", action="store_true", help="run students' code unconfined, with all your rights")
-    option = command("marks.marks", "write the spreadsheet for marking by hand, or read it back", "one")
-    option(
-        "--from", dest="sheet", type=Path, metavar="FILE", help="record the marks and comments in this sheet"
+
+    option = command(
+        "marks.marks", "write the spreadsheet or pages for marking by hand, or read them back", "one"
     )
-    command("feedback.feedback", "write a feedback page for each student", "one")
+    option("--markers", metavar="A,B,C", help="write a page for each of these markers")
+    option("--moderate", type=_count, metavar="N", help="write a page of N students for a second marker")
+    option(
+        "--from",
+        dest="sheets",
+        type=Path,
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="record the marks and comments in these files",
+    )
+
+    option = command("adjust.adjust", "overrule a mark, award a test to all, or change a deadline", "one")
+    option("--student", metavar="ID", help="whose mark, deadline or penalty to change")
+    option("--question", metavar="Q", help="the question to overrule, with --mark")
+    option("--mark", type=_number, metavar="M", help="the question's new mark")
+    option("--test", metavar="ID", help="an unfair test, with --award-all")
+    option("--award-all", action="store_true", help="give everyone that test's marks")
+    option("--extension", metavar="TIME", help="the student's new deadline")
+    option("--waive-penalty", action="store_true", help="charge the student nothing for being late")
+    option("--from", dest="sheet", type=Path, metavar="FILE", help="a CSV of extensions")
+    option("--reason", metavar="TEXT", help="why: it is logged, and the student sees it")
+
+    option = command("explain.explain", "show how a mark was reached", "one")
+    option("student", nargs="?", metavar="STUDENT", help="an id, or a notebook to mark without recording it")
+    option("--json", dest="as_json", action="store_true", help="print only JSON")
+
+    command("similar.similar", "list the pairs of submissions that share what is rare in the class", "one")
+    command("feedback.feedback", "write a feedback page for each student, and a zip for the LMS", "one")
+
     option = command("export.export", "write the marks as CSV", "one")
     option("--sheet", type=Path, metavar="FILE", help="also fill in this grade sheet from the LMS")
     option("--column", metavar="HEADING", help="the sheet's column to fill, if it has several")
+
     command("report.report", "write a page on the cohort", "one")
+
+    option = command("erase.erase", "remove every trace of a student, or of the class")
+    option("student", nargs="?", metavar="STUDENT")
+    option("--all", dest="everyone", action="store_true", help="erase the whole class")
+    option("--yes", action="store_true", help="do not ask first")
     return parser
 
 
@@ -79,15 +136,17 @@ def _run(target: str, **arguments: Any) -> Iterable[str]:
             arguments["assignment"] = course.assignment(arguments["assignment"])
         else:
             arguments["course"] = course
-    lines: Iterable[str] = getattr(importlib.import_module(f"coursework.commands.{module}"), name)(
-        **arguments
-    )
+    function = getattr(importlib.import_module(f"coursework.commands.{module}"), name)
+    if name == "marks" and "sheet" in function.__annotations__:
+        arguments["sheet"] = arguments.pop("sheets", [None])[0]
+    lines: Iterable[str] = function(**arguments)
     return lines
 
 
-def main() -> int:
-    arguments = vars(_parser().parse_args())
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(_parser().parse_args(argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         for line in _run(**arguments):
             print(line.translate(CONTROL_CHARACTERS), flush=True)

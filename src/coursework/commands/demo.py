@@ -26,7 +26,7 @@ from coursework.pm25.samples import download, sample_class
 EXPORTS = ("download.zip", "collected.csv", "marking.csv", "given.csv", "marks.csv", "report.html")
 
 
-def demo(course: Course, clean: bool) -> Iterator[str]:
+def demo(course: Course, clean: bool = False) -> Iterator[str]:
     with course.locked():
         yield from _clean(course) if clean else _run(course)
 

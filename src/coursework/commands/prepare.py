@@ -14,7 +14,7 @@ from coursework.pm25 import dataset
 SYNTHETIC = "The data is the synthetic stand-in, not the real measurements."
 
 
-def data(course: Course, source: Path | None) -> Iterator[str]:
+def data(course: Course, source: Path | None = None) -> Iterator[str]:
     with course.locked():
         path = dataset.fetch(course.root, source)
         dataset.provide(course.root, [assignment.source for assignment in course.assignments()])
@@ -22,7 +22,7 @@ def data(course: Course, source: Path | None) -> Iterator[str]:
     yield Next("coursework validate")
 
 
-def release(course: Course, name: str | None, check: bool) -> Iterator[str]:
+def release(course: Course, name: str | None = None, check: bool = False) -> Iterator[str]:
     for assignment in course.assignments(name):
         if not check and dataset.provide(course.root, [assignment.source]):
             raise CourseworkError(f"{SYNTHETIC} It is not for students. Run `coursework data` first.")
@@ -45,7 +45,7 @@ def release(course: Course, name: str | None, check: bool) -> Iterator[str]:
     yield Next("coursework validate" if check else then)
 
 
-def validate(course: Course, name: str | None, full: bool) -> Iterator[str]:
+def validate(course: Course, name: str | None = None, full: bool = False) -> Iterator[str]:
     from coursework.batch.validate import validate as prove
 
     failed = []

@@ -1,10 +1,13 @@
-"""What people read after marking: the feedback page, the cohort page and the table of marks."""
+"""The pages that people read. Each is one file that works offline, and extends templates/page.html."""
 
-import re
 from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from coursework.pages import render
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 @dataclass(frozen=True)
@@ -13,16 +16,24 @@ class Heading:
     synthetic: bool
 
 
-def _with_code(text: str) -> Markup:
-    """Text, with what stands between backticks set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+@cache
+def _templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    templates = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    filters = (render.code, render.markdown, render.mark, render.plot, render.prose, render.signed)
+    templates.filters.update({function.__name__: function for function in filters})
+    return templates
 
 
-pages = Environment(
-    loader=PackageLoader(__name__),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-pages.filters.update(prose=_with_code, mark=lambda score: "–" if score is None else f"{round(score, 2):g}")
+def page(template: str, heading: Heading, **values: object) -> str:
+    """Fill in a template. Half of a surrogate pair, which a notebook can hold but UTF-8 cannot, becomes `?`."""
+    html = _templates().get_template(template).render(heading=heading, **values)
+    return html.encode(errors="replace").decode()

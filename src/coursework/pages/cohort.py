@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from coursework.pages import Heading, pages
+from coursework.pages import Heading, page
 from coursework.student_grade import QuestionMark, Status, StudentGrade
 
 BINS = 10
@@ -56,8 +56,9 @@ def cohort_page(heading: Heading, cohort: Sequence[StudentGrade]) -> str:
     scored = [s for s in cohort if s.questions and s.status not in (Status.UNREADABLE, Status.OUT_OF_RANGE)]
     totals = [standing.so_far - standing.penalty for standing in scored]
     mistakes = Counter((q.found.title, q.lost[0].reason) for s in scored for q in s.questions if q.lost)
-    return pages.get_template("cohort.html").render(
-        heading=heading,
+    return page(
+        "cohort.html",
+        heading,
         cohort=cohort,
         statuses=Counter(standing.status for standing in cohort).most_common(),
         provisional=sum(standing.total is None for standing in scored),

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from coursework.errors import CourseworkError
+from coursework.startup import skip_unused_imports
 
 CONTROL_CHARACTERS = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160)], "?")
 
@@ -36,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(target: str, summary: str, assignment: str = "") -> Any:
-        """Add the command that runs `commands.<target>`, which is passed only the options that were given."""
+        """Add the command that runs the function `target`, which gets only the options that were given."""
         name = target.rpartition(".")[2]
         sub = commands.add_parser(name, help=summary, description=summary, argument_default=argparse.SUPPRESS)
         sub.set_defaults(target=target)
@@ -48,38 +49,42 @@ def _parser() -> argparse.ArgumentParser:
             )
         return sub.add_argument
 
-    option = command("demo.demo", "run the whole cycle on a sample class")
+    option = command("pm25.demo.demo", "run the whole cycle on a sample class")
     option("--clean", action="store_true", help="remove what the demo added")
 
-    option = command("init.init", "make a course folder, or take on an nbgrader course")
+    option = command("commands.init.init", "make a course folder, or take on an nbgrader course")
     option("folder", type=Path, metavar="DIR")
     option("--empty", action="store_true", help="start from one small example, and not the PM2.5 coursework")
 
-    option = command("prepare.data", "download and verify the PM2.5 coursework's data")
+    option = command("pm25.data.data", "download and verify the PM2.5 coursework's data")
     option(
         "--from", dest="source", type=Path, metavar="PATH", help="take it from a CSV, a folder or UCI's zip"
     )
 
-    option = command("prepare.validate", "prove the master, and that nothing secret would be released", "any")
+    option = command(
+        "commands.prepare.validate", "prove the master, and that nothing secret would be released", "any"
+    )
     option("--full", action="store_true", help="also run the cells that marking skips")
 
-    option = command("prepare.release", "make the students' notebook, and a zip of it with its data", "any")
+    option = command(
+        "commands.prepare.release", "make the students' notebook, and a zip of it with its data", "any"
+    )
     option("--check", action="store_true", help="write nothing, and fail if release/ is out of date")
 
-    option = command("collect.collect", "take submissions from an LMS's zip or a folder", "one")
+    option = command("commands.collect.collect", "take submissions from an LMS's zip or a folder", "one")
     option("download", type=Path, metavar="PATH")
     option(
         "--sheet", type=Path, metavar="FILE", help="the LMS's grade sheet: names, groups, times, absentees"
     )
 
-    option = command("grade.grade", "mark what is new or changed", "one")
+    option = command("commands.grade.grade", "mark what is new or changed", "one")
     option("--jobs", type=_count, metavar="N", help="notebooks at a time (default: one for each core)")
     option("--student", metavar="ID", help="mark this student only")
     option("--force", action="store_true", help="mark again what has not changed")
     option("--no-sandbox", action="store_true", help="run students' code unconfined, with all your rights")
 
     option = command(
-        "marks.marks", "write the spreadsheet or pages for marking by hand, or read them back", "one"
+        "commands.marks.marks", "write the spreadsheet or pages for marking by hand, or read them back", "one"
     )
     option("--markers", metavar="A,B,C", help="write a page for each of these markers")
     option("--moderate", type=_count, metavar="N", help="write a page of N students for a second marker")
@@ -93,7 +98,9 @@ def _parser() -> argparse.ArgumentParser:
         help="record the marks and comments in these files",
     )
 
-    option = command("adjust.adjust", "overrule a mark, award a test to all, or change a deadline", "one")
+    option = command(
+        "commands.adjust.adjust", "overrule a mark, award a test to all, or change a deadline", "one"
+    )
     option("--student", metavar="ID", help="whose mark, deadline or penalty to change")
     option("--question", metavar="Q", help="the question to overrule, with --mark")
     option("--mark", type=_number, metavar="M", help="the question's new mark")
@@ -104,20 +111,26 @@ def _parser() -> argparse.ArgumentParser:
     option("--from", dest="sheet", type=Path, metavar="FILE", help="a CSV of extensions")
     option("--reason", metavar="TEXT", help="why: it is logged, and the student sees it")
 
-    option = command("explain.explain", "show how a mark was reached", "one")
+    option = command("commands.explain.explain", "show how a mark was reached", "one")
     option("student", nargs="?", metavar="STUDENT", help="an id, or a notebook to mark without recording it")
     option("--json", dest="as_json", action="store_true", help="print only JSON")
 
-    command("similar.similar", "list the pairs of submissions that share what is rare in the class", "one")
-    command("feedback.feedback", "write a feedback page for each student, and a zip for the LMS", "one")
+    command(
+        "commands.similar.similar",
+        "list the pairs of submissions that share what is rare in the class",
+        "one",
+    )
+    command(
+        "commands.feedback.feedback", "write a feedback page for each student, and a zip for the LMS", "one"
+    )
 
-    option = command("export.export", "write the marks as CSV", "one")
+    option = command("commands.export.export", "write the marks as CSV", "one")
     option("--sheet", type=Path, metavar="FILE", help="also fill in this grade sheet from the LMS")
     option("--column", metavar="HEADING", help="the sheet's column to fill, if it has several")
 
-    command("report.report", "write a page on the cohort", "one")
+    command("commands.report.report", "write a page on the cohort", "one")
 
-    option = command("erase.erase", "remove every trace of a student, or of the class")
+    option = command("commands.erase.erase", "remove every trace of a student, or of the class")
     option("student", nargs="?", metavar="STUDENT")
     option("--all", dest="everyone", action="store_true", help="erase the whole class")
     option("--yes", action="store_true", help="do not ask first")
@@ -125,9 +138,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(target: str, **arguments: Any) -> Iterable[str]:
-    # nbformat loads jsonschema, which would spend most of a second on a URL grammar that notebooks never use.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    module, name = target.split(".")
+    skip_unused_imports()
+    module, _, name = target.rpartition(".")
     if name != "init":
         from coursework.course.folder import Course
 
@@ -136,7 +148,7 @@ def _run(target: str, **arguments: Any) -> Iterable[str]:
             arguments["assignment"] = course.assignment(arguments["assignment"])
         else:
             arguments["course"] = course
-    function = getattr(importlib.import_module(f"coursework.commands.{module}"), name)
+    function = getattr(importlib.import_module(f"coursework.{module}"), name)
     if name == "marks" and "sheet" in function.__annotations__:
         arguments["sheet"] = arguments.pop("sheets", [None])[0]
     lines: Iterable[str] = function(**arguments)

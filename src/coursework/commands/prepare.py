@@ -1,48 +1,60 @@
-"""Before the students start: `data`, `release` and `validate`."""
+"""Before the students start: `validate` and `release`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
+from coursework import pm25
+from coursework.batch import pool
 from coursework.commands import Next
-from coursework.course import release as releasing
-from coursework.course.folder import Course
-from coursework.course.leaks import leaks
+from coursework.course import bundle
+from coursework.course.folder import Assignment, Course
+from coursework.course.release import load_masters
 from coursework.errors import CourseworkError
 from coursework.gradebook.rows import open_rows
-from coursework.pm25 import dataset
+from coursework.notebook.master import Master
+from coursework.sandbox.confine import why_unavailable
 
-SYNTHETIC = "The data is the synthetic stand-in, not the real measurements."
-
-
-def data(course: Course, source: Path | None = None) -> Iterator[str]:
-    with course.locked():
-        path = dataset.fetch(course.root, source)
-        dataset.provide(course.root, [assignment.source for assignment in course.assignments()])
-    yield f"The Wanshouxigong station's data is verified and in {course.shown(path)}."
-    yield Next("coursework validate")
+SYNTHETIC = pm25.SYNTHETIC
 
 
 def release(course: Course, name: str | None = None, check: bool = False) -> Iterator[str]:
     for assignment in course.assignments(name):
-        if not check and dataset.provide(course.root, [assignment.source]):
-            raise CourseworkError(f"{SYNTHETIC} It is not for students. Run `coursework data` first.")
-        master = releasing.load_master(assignment)
-        if problems := list(leaks(assignment, master)):
-            raise CourseworkError("\n  ".join([f"{assignment.name} would give away a secret:", *problems]))
-        if check and not releasing.is_current(assignment, master):
-            raise CourseworkError(
-                f"{course.shown(assignment.release)} is out of date. Run `coursework release`."
-            )
-        if check:
-            yield f"{course.shown(assignment.release)} is current."
-            continue
-        with open_rows(assignment) as ledger:
-            ledger.sync(master.release)
-            releasing.write_notebook(assignment, master)
-            bundle = releasing.write_bundle(assignment, master)
-        yield f"Released {course.shown(assignment.release)}, and {course.shown(bundle)} with its data."
+        yield _check(assignment) if check else _release(assignment)
     then = "give students the zip. When their work is in: coursework collect ASSIGNMENT PATH"
     yield Next("coursework validate" if check else then)
+
+
+def _without_leaks(assignment: Assignment, *, store: bool) -> list[Master]:
+    from coursework.course.leaks import leaks
+
+    masters = load_masters(assignment, store=store)
+    if problems := list(dict.fromkeys(leaks(assignment, *masters))):
+        raise CourseworkError("\n  ".join([f"{assignment.name} would give away a secret:", *problems]))
+    return masters
+
+
+def _check(assignment: Assignment) -> str:
+    shown = assignment.course.shown
+    if stale := list(bundle.out_of_date(assignment, _without_leaks(assignment, store=False))):
+        listed = ", ".join(str(shown(path)) for path in stale)
+        verb = "is" if len(stale) == 1 else "are"
+        raise CourseworkError(f"{listed} {verb} out of date. Run `coursework release {assignment.name}`.")
+    return f"{shown(bundle.folder_of(assignment))} is current."
+
+
+def _release(assignment: Assignment) -> str:
+    if warning := pm25.supply_data(assignment):
+        raise CourseworkError(f"{warning} It is not for students. Run `coursework data` first.")
+    masters = _without_leaks(assignment, store=True)
+    try:
+        list(pool.mark_class(assignment, {}, confined=not why_unavailable()))
+    except pool.MasterFails as error:
+        raise CourseworkError(f"{error}\n{assignment.name} was not released.") from None
+    with open_rows(assignment) as rows:
+        rows.sync(masters[0].release)
+        bundle.write(assignment, masters)
+    shown, folder = assignment.course.shown, bundle.folder_of(assignment)
+    notebooks = ", ".join(str(shown(folder / f"{master.name}.ipynb")) for master in masters)
+    return f"Released {notebooks}. {shown(bundle.zip_of(assignment))} holds all that students need."
 
 
 def validate(course: Course, name: str | None = None, full: bool = False) -> Iterator[str]:
@@ -50,19 +62,21 @@ def validate(course: Course, name: str | None = None, full: bool = False) -> Ite
 
     failed = []
     for assignment in course.assignments(name):
-        if synthetic := dataset.provide(course.root, [assignment.source]):
-            yield f"{assignment.name}: {SYNTHETIC} Its figures prove nothing about those."
+        if warning := pm25.supply_data(assignment):
+            yield f"{assignment.name}: {warning} Its figures prove nothing about those."
         if full:
             yield f"{assignment.name}: running every cell, which may take some minutes…"
-        found = prove(assignment, full=full, real_data=not synthetic)
+        found = prove(assignment, full=full, real_data=not warning)
         yield (
             f"{assignment.name}: the master earns {found.master_score:g} of {found.points:g}, "
             f"and the blank release {found.blank_score:g}."
         )
         yield from (f"  Reproduced: {line}" for line in found.references)
-        yield from (f"  Problem: {problem}" for problem in found.problems)
+        yield from (f"  Note: {note}" for note in getattr(found, "notes", ()))
+        yield from (f"  Problem: {problem}" for problem in dict.fromkeys(found.problems))
         if full:
-            yield f"  The notebook as it ran: {course.shown(assignment.export('executed.ipynb'))}"
+            ran = sorted(course.exports.glob(f"{assignment.name}-*executed.ipynb"))
+            yield f"  As it ran: {', '.join(str(course.shown(path)) for path in ran)}"
         failed += [assignment.name] if found.problems else []
     if failed:
         raise CourseworkError(

@@ -1,87 +1,104 @@
-"""Looking for solutions and hidden tests in what students would be given."""
+"""Looking for solutions and hidden tests in what students would be given.
+
+What the author wrote in a public cell is meant to be public, even where it repeats a solution. A leak is something
+that was meant to be removed and would not be.
+"""
 
 import builtins
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from coursework.course import bundle
 from coursework.course.folder import Assignment
+from coursework.course.markers import Markers
 from coursework.notebook.master import Cell, Kind, Master
 from coursework.notebook.statements import bound, free
 
-MARKER = re.compile(r"^\W*(BEGIN|START|END)[ _]*(SOL|HID|MARK)[A-Z_ ]*\W*$", re.IGNORECASE | re.MULTILINE)
-REGIONS = ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME")
-TELLING_LINE, TELLING_ANSWER = 40, 10
+TELLING_LENGTH = 30
+"""A solution with fewer characters than this could be in a file by chance."""
+FILE_BYTES_READ = 5_000_000
+LIBRARY_IMPORT = re.compile(r"^(import|from) (?!coursework)", re.MULTILINE)
 
 
-def leaks(assignment: Assignment, master: Master) -> Iterator[str]:
-    given = {_label(cell): cell.released for cell in master.cells}
-    given |= {
-        name: path.read_bytes()[:1_000_000].decode(errors="replace") for name, path in master.files.items()
-    }
-    for place, text in given.items():
-        if marker := MARKER.search(text):
-            yield f"{place} would be released with {marker[0].strip()!r} in it. Mend the marker, or remove the file."
+def leaks(assignment: Assignment, *masters: Master) -> Iterator[str]:
+    markers = Markers.of(assignment.course.config)
+    for master in masters:
+        where = f" of {master.name}.ipynb" if len(assignment.masters) > 1 else ""
+        for cell, problem in (*_in_cells(master, markers), *_unhidden_tests(master)):
+            yield f"Cell {cell.grade_id or cell.index + 1}{where} {problem}"
+        yield from _in_released_file(assignment, master, markers)
+    yield from _in_other_files(masters, markers)
+
+
+def _in_cells(master: Master, markers: Markers) -> Iterator[tuple[Cell, str]]:
     for cell in master.cells:
-        for region in REGIONS:
-            if cell.source.count(f"BEGIN {region}") != cell.source.count(f"END {region}"):
-                yield f"{_label(cell)} has BEGIN {region} and END {region} lines that do not pair up."
-        for secret in _secrets(cell):
-            places = [
-                place for place, text in given.items() if place != _label(cell) and secret in _squeezed(text)
-            ]
-            yield from (
-                f"{place} would give away part of {cell.grade_id}: {secret[:60]}" for place in places[:1]
-            )
-    yield from _unhidden_tests(master)
-    yield from _in_released_file(assignment)
+        if line := markers.left_in(cell.released):
+            yield cell, f"would be released with {line!r} in it, and what follows. Mend the marker."
+        elif end := markers.stray_end(cell):
+            yield cell, f"has {end} with no marker to begin it, so the lines above it would be released."
 
 
-def _label(cell: Cell) -> str:
-    return f"Cell {cell.grade_id or cell.index + 1}"
-
-
-def _squeezed(text: str) -> str:
-    return re.sub(r"[ \t]+", " ", text)
-
-
-def _secrets(cell: Cell) -> list[str]:
-    """The lines that the release lacks and that would not recur by chance."""
-    shown = {_squeezed(line.strip()) for line in cell.released.split("\n")}
-    lines = [_squeezed(line.strip()) for line in cell.source.split("\n")]
-    if cell.kind not in (Kind.ANSWER, Kind.TEST):
-        return []
-    lines = [
-        line
-        for line in lines
-        if line and line not in shown and not line.startswith(("#", "import ", "from "))
-    ]
-    if cell.kind is Kind.TEST:
-        return [line for line in lines if line.startswith("assert ") and len(line) >= TELLING_LINE]
-    return [line for line in lines if len(line) >= (TELLING_ANSWER if len(lines) == 1 else TELLING_LINE)]
-
-
-def _unhidden_tests(master: Master) -> Iterator[str]:
-    """A test that has lost its markers shows itself by leaning on other hidden code."""
-    known = {
-        *vars(builtins),
-        *master.asked,
-        *bound(s for cell in master.cells for s in cell.released_statements),
-    }
-    hidden = bound(s for cell in master.of_kind(Kind.TEST) for s in cell.statements) - known
-    for test in master.of_kind(Kind.TEST):
-        if (names := free(test.released_statements) & hidden) or re.search(
-            r"\bcoursework\.testing", test.released
-        ):
+def _unhidden_tests(master: Master) -> Iterator[tuple[Cell, str]]:
+    """A test that has lost both its markers shows itself by using a name that only hidden code defines."""
+    tests = master.of_kind(Kind.TEST)
+    public = (cell.released_statements if cell in tests else cell.statements for cell in master.cells)
+    known = {*vars(builtins), *bound(statement for statements in public for statement in statements)}
+    # Real masters often import a library in one hidden region and use it in a later public test.
+    hidden = bound(s for test in tests for s in test.statements if not LIBRARY_IMPORT.search(s.text)) - known
+    for test in tests:
+        names = free(test.released_statements) & hidden if test.source == test.released else set()
+        if names or re.search(r"\bcoursework\.testing", test.released):
             used = min(names, default="coursework.testing")
-            yield f"{_label(test)} would be released using `{used}`, which is hidden. Has it lost its markers?"
+            yield test, f"would be released using `{used}`, which is hidden. Has it lost its markers?"
 
 
-def _in_released_file(assignment: Assignment) -> Iterator[str]:
-    for path in assignment.release.parent.glob("*.ipynb"):
+def _squeezed(text: str) -> set[str]:
+    return {"".join(line.split()) for line in text.split("\n")}
+
+
+def _in_other_files(masters: Sequence[Master], markers: Markers) -> Iterator[str]:
+    """A file that a public cell names is meant for students, unless it has markers in it."""
+    cells = [cell for master in masters for cell in master.cells]
+    public = "\n".join(cell.released for cell in cells)
+    secrets = {
+        cell.grade_id: {
+            line for line in _squeezed(cell.source) - _squeezed(cell.released) if line[:1] not in "#"
+        }
+        for cell in cells
+        if cell.kind in (Kind.ANSWER, Kind.TEST)
+    }
+    remedy = "Move it out of the master's folder."
+    for name, path in bundle.other_files(masters).items():
+        with path.open("rb") as file:
+            text = file.read(FILE_BYTES_READ).decode(errors="replace")
+        stubs = "\n".join(markers.stubs)
+        if marker := next((b for b, e in markers.pairs if b in text and e in text and b not in stubs), ""):
+            yield f"{name} would be released with {marker!r} in it. {remedy}"
+        elif not _is_named(path, public):
+            lines = _squeezed(text)
+            for grade_id, secret in secrets.items():
+                if secret <= lines and sum(map(len, secret)) >= TELLING_LENGTH:
+                    yield f"{name} would give away the hidden part of {grade_id}. {remedy}"
+                    break
+
+
+def _is_named(path: Path, text: str) -> bool:
+    return path.name in text or bool(re.search(rf"\b(import|from) [\w, .]*\b{re.escape(path.stem)}\b", text))
+
+
+def _in_released_file(assignment: Assignment, master: Master, markers: Markers) -> Iterator[str]:
+    """Someone may have worked in release/, or copied a master there. That is neither handed out nor overwritten."""
+    clears_output = not any(cell.get("outputs") for cell in master.release["cells"])
+    others = {path.name for path in assignment.masters if path.stem != master.name}
+    for path in sorted(bundle.folder_of(assignment).glob("*.ipynb")):
         try:
-            cells = json.loads(path.read_bytes())["cells"]
+            cells = [] if path.name in others else json.loads(path.read_bytes())["cells"]
         except (ValueError, KeyError):
             continue
-        if any(cell.get("outputs") or MARKER.search("".join(cell["source"])) for cell in cells):
-            yield f"{path} holds saved output, a solution or a hidden test. Delete it, then run `coursework release`."
+        if any((clears_output and c.get("outputs")) or markers.left_in("".join(c["source"])) for c in cells):
+            yield (
+                f"{assignment.course.shown(path)} holds saved output, a solution or a hidden test. "
+                "Delete it, then run `coursework release`."
+            )

@@ -12,13 +12,13 @@ from coursework.gradebook import tables as book
 
 
 @dataclass
-class Samples:
+class DemoRecord:
     students: list[str] = field(default_factory=list)
     exports: list[str] = field(default_factory=list)
     made_gradebook: bool = False
 
     @classmethod
-    def of(cls, course: Course) -> "Samples":
+    def of(cls, course: Course) -> "DemoRecord":
         return cls(**json.loads(_path(course).read_bytes())) if _path(course).exists() else cls()
 
     def save(self, course: Course) -> None:
@@ -33,12 +33,12 @@ def real_students(course: Course) -> list[str]:
     with book.opened(course.directory) as gradebook:
         enrolled = {student.id for student in gradebook.students}
     submitted = {student for assignment in course.assignments() for student in assignment.students()}
-    return sorted((enrolled | submitted) - set(Samples.of(course).students))
+    return sorted((enrolled | submitted) - set(DemoRecord.of(course).students))
 
 
 def clear_samples(course: Course, keep: Iterable[str] = ()) -> int:
     """Remove the sample students' files and marks. Returns how many there were."""
-    samples, directory = Samples.of(course), course.directory
+    samples, directory = DemoRecord.of(course), course.directory
     students = set(samples.students) - set(keep)
     if students:
         with book.opened(directory) as gradebook:
@@ -50,3 +50,6 @@ def clear_samples(course: Course, keep: Iterable[str] = ()) -> int:
         (course.exports / name).unlink(missing_ok=True)
     _path(course).unlink(missing_ok=True)
     return len(students)
+
+
+Samples = DemoRecord

@@ -14,6 +14,8 @@ STATION_FILE = "data.csv"
 LAB_FILE = "pm25_train_data.csv"
 LAB_COLUMNS = ["PM2.5", "SO2", "NO2", "CO", "O3", "TEMP", "PRES", "DEWP", "RAIN", "WSPM"]
 MARKER = "SYNTHETIC.txt"
+SIGNS = ("Wanshouxigong", MARKER)
+"""A master with neither of these words is a lecturer's own, and its `data.csv` is some other data."""
 NOTICE = """The data in this folder is synthetic: a stand-in for the demo and the tests, not measurements.
 Run `coursework data` to get the real data. The synthetic files, by SHA-256:
 """
@@ -37,6 +39,10 @@ def provide(root: Path, folders: Iterable[Path], *, stand_in: bool = False) -> b
             _write_stand_in([file for files in needs.values() for file in files if not file.exists()])
         else:
             _write_real(needs, real)
+    # A lecturer's own file may have taken the stand-in's place.
+    remove_stand_in(
+        [f for f, files in needs.items() if is_stand_in(f) and not any(map(_is_synthetic, files))]
+    )
     return any(map(is_stand_in, needs))
 
 
@@ -50,28 +56,34 @@ def remove_stand_in(folders: Iterable[Path]) -> None:
         marker = folder / MARKER
         if marker.exists():
             for file in (folder / STATION_FILE, folder / LAB_FILE):
-                if file.exists() and _is_synthetic(file.read_bytes(), marker.read_bytes()):
+                if _is_synthetic(file):
                     file.unlink()
             marker.unlink()
 
 
 def _named_files(folder: Path) -> list[Path]:
-    text = " ".join(master.read_text("utf-8", "replace") for master in folder.glob("*.ipynb"))
-    text = text.replace(r"\n", " ")
-    # One name ends with the other, so a mention counts only at the start of a word.
-    return [folder / name for name in (STATION_FILE, LAB_FILE) if re.search(rf"{name}(?<!\w{name})", text)]
+    """The data files that the masters here name, if they are about these measurements."""
+    masters = [path.read_text("utf-8", "replace") for path in folder.glob("*.ipynb")]
+    text = " ".join(master for master in masters if any(sign in master for sign in SIGNS)).replace(r"\n", " ")
+    # One name ends with the other, so a mention counts only at the start of a word, and not after a folder.
+    return [
+        folder / name for name in (STATION_FILE, LAB_FILE) if re.search(rf"{name}(?<![\w/-]{name})", text)
+    ]
 
 
 def _is_due(file: Path, real: Path) -> bool:
-    if not file.exists():
-        return True
-    if file.with_name(MARKER).exists():
-        return real.exists() or configured_source() is not None
-    return real.exists() and file.stat().st_mtime_ns < real.stat().st_mtime_ns
+    """A file that exists is replaced only if it is our stand-in. Any other may be the lecturer's own."""
+    return not file.exists() or ((real.exists() or configured_source() is not None) and _is_synthetic(file))
 
 
-def _is_synthetic(content: bytes, listing: bytes) -> bool:
-    return b"Synthetic" in content or hashlib.sha256(content).hexdigest().encode() in listing
+def _is_synthetic(file: Path) -> bool:
+    marker = file.with_name(MARKER)
+    if not (marker.exists() and file.exists()):
+        return False
+    content = file.read_bytes()
+    # The station's name ends each row, so the stand-in is known even after a spreadsheet has saved it again.
+    is_listed = hashlib.sha256(content).hexdigest().encode() in marker.read_bytes()
+    return is_listed or content.rstrip(b'"\r\n').endswith(b"Synthetic")
 
 
 def _write_real(needs: dict[Path, list[Path]], real: Path) -> None:

@@ -12,15 +12,16 @@ from coursework.commands.grade import grade
 from coursework.commands.marks import marks
 from coursework.commands.report import report
 from coursework.commands.summary import listed
+from coursework.course import bundle
 from coursework.course.folder import Assignment, Course
-from coursework.course.release import load_master, write_notebook
+from coursework.course.release import load_master
 from coursework.errors import CourseworkError
 from coursework.files import write_whole
 from coursework.gradebook.grades import student_grades
 from coursework.gradebook.rows import open_rows
 from coursework.lms import marksheet
 from coursework.pm25 import dataset
-from coursework.pm25.demo_record import Samples, clear_samples, real_students
+from coursework.pm25.demo_record import DemoRecord, clear_samples, real_students
 from coursework.pm25.samples import download, sample_class
 
 EXPORTS = ("download.zip", "collected.csv", "marking.csv", "given.csv", "marks.csv", "report.html")
@@ -36,7 +37,7 @@ def _gradebook(course: Course) -> Path:
 
 
 def _run(course: Course) -> Iterator[str]:
-    made_gradebook = Samples.of(course).made_gradebook or not _gradebook(course).exists()
+    made_gradebook = DemoRecord.of(course).made_gradebook or not _gradebook(course).exists()
     if real := real_students(course):
         raise CourseworkError(
             f"This course has real students ({listed(real)}), and the demo would mix with them. "
@@ -46,7 +47,7 @@ def _run(course: Course) -> Iterator[str]:
     clear_samples(course)
     students = sorted({student for assignment in assignments for student in sample_class(assignment.name)})
     exports = [assignment.export(ending).name for assignment in assignments for ending in EXPORTS]
-    Samples(students, exports, made_gradebook).save(course)
+    DemoRecord(students, exports, made_gradebook).save(course)
     dataset.provide(course.root, [assignment.source for assignment in assignments], stand_in=True)
     for assignment in assignments:
         yield f"\n== {assignment.name}: {assignment.title}"
@@ -57,7 +58,7 @@ def _run(course: Course) -> Iterator[str]:
 
 def _cycle(assignment: Assignment) -> Iterator[str]:
     master, students = load_master(assignment), sample_class(assignment.name)
-    write_notebook(assignment, master)
+    bundle.write_files(assignment, bundle.notebooks([master]))
     write_whole(assignment.export("download.zip"), download(master, students))
     yield as_one_step(collect(assignment, assignment.export("download.zip")))[0]
     yield from as_one_step(grade(assignment))
@@ -95,7 +96,7 @@ def _table(assignment: Assignment) -> Iterator[str]:
 
 
 def _clean(course: Course) -> Iterator[str]:
-    made_gradebook = Samples.of(course).made_gradebook
+    made_gradebook = DemoRecord.of(course).made_gradebook
     count = clear_samples(course)
     dataset.remove_stand_in([assignment.source for assignment in course.assignments()])
     if made_gradebook and not real_students(course):

@@ -1,0 +1,87 @@
+"""What students are given: the files in release/, and the zip of them for the LMS."""
+
+import contextlib
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+import nbformat
+
+from coursework.course.folder import Assignment
+from coursework.files import write_whole
+from coursework.notebook.master import Master
+
+PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".bmp"}
+
+
+def folder_of(assignment: Assignment) -> Path:
+    directory = assignment.course.directory
+    return Path(directory.format_path(directory.release_directory, ".", assignment.name))
+
+
+def zip_of(assignment: Assignment) -> Path:
+    return assignment.course.root / assignment.course.directory.release_directory / f"{assignment.name}.zip"
+
+
+def notebooks(masters: Sequence[Master]) -> dict[str, bytes]:
+    return {f"{master.name}.ipynb": (nbformat.writes(master.release) + "\n").encode() for master in masters}
+
+
+def other_files(masters: Sequence[Master]) -> dict[str, Path]:
+    """The files beside the masters, except the pictures that only a model answer or a mark scheme shows."""
+    cells = [cell for master in masters for cell in master.cells]
+    text = unquote("\n".join(cell.source for cell in cells if not cell.is_code))
+    needed = unquote("\n".join(cell.source if cell.is_code else cell.released for cell in cells))
+
+    def is_secret(path: Path) -> bool:
+        named = re.compile(rf"(?<![\w.-]){re.escape(path.name)}")
+        return path.suffix.lower() in PICTURES and bool(named.search(text)) and not named.search(needed)
+
+    return {name: path for name, path in masters[0].files.items() if not is_secret(path)}
+
+
+def _contents(masters: Sequence[Master]) -> dict[str, bytes]:
+    return notebooks(masters) | {name: path.read_bytes() for name, path in other_files(masters).items()}
+
+
+def _zipped(path: Path) -> dict[str, bytes]:
+    """What the zip holds, which is nothing if it is absent or damaged."""
+    with contextlib.suppress(Exception), zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+    return {}
+
+
+def out_of_date(assignment: Assignment, masters: Sequence[Master]) -> Iterator[Path]:
+    """git holds neither the zip nor the data, so those count only where they exist."""
+    folder, archive, contents = folder_of(assignment), zip_of(assignment), _contents(masters)
+    for name, content in contents.items():
+        path = folder / name
+        if path.read_bytes() != content if path.exists() else path.suffix == ".ipynb":
+            yield path
+    if archive.exists() and _zipped(archive) != contents:
+        yield archive
+
+
+def write_files(assignment: Assignment, contents: Mapping[str, bytes]) -> None:
+    for name, content in contents.items():
+        path = folder_of(assignment) / name
+        if not path.exists() or path.read_bytes() != content:
+            write_whole(path, content)
+
+
+def write(assignment: Assignment, masters: Sequence[Master]) -> None:
+    """Write release/ and the zip, and take back what the last release held and this one does not."""
+    contents, earlier = _contents(masters), _zipped(zip_of(assignment))
+    for name in {*earlier, *masters[0].files} - set(contents):
+        if ".." not in PurePosixPath(name).parts and not name.startswith("/"):
+            (folder_of(assignment) / name).unlink(missing_ok=True)
+    write_files(assignment, contents)
+    if earlier != contents:
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for name in contents:
+                archive.write(folder_of(assignment) / name, name)
+        write_whole(zip_of(assignment), buffer.getvalue())

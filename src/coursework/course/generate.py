@@ -1,0 +1,173 @@
+"""Running the course's own `GenerateAssignment` preprocessors on a master, in memory."""
+
+import contextlib
+import copy
+import inspect
+import json
+import shutil
+import sys
+import tempfile
+import traceback
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader.converters import GenerateAssignment
+from nbgrader.nbgraderformat import MetadataValidator
+from nbgrader.preprocessors import ClearSolutions, IncludeHeaderFooter, InstantiateTests, SaveCells
+from traitlets.utils.importstring import import_item
+
+from coursework.course.cache import Entry
+from coursework.course.folder import Assignment
+from coursework.course.preprocessors import PublishRules
+from coursework.errors import CourseworkError
+
+
+class Generation:
+    """One master on its way to a release. `run` gives both, with the same cells in the same order."""
+
+    def __init__(self, assignment: Assignment, path: Path, *, store: bool) -> None:
+        self.assignment, self.course, self.path, self.store = assignment, assignment.course, path, store
+        self.converter = GenerateAssignment(coursedir=self.course.directory, config=self.course.config)
+        self.steps: list[Any] = []
+        self.files = [path, Path(__file__)]
+        """The files that the result depends on, so far as they are known."""
+        self.resources = {
+            "nbgrader": {"assignment": assignment.name, "notebook": path.stem, "student": "."},
+            "metadata": {"path": str(assignment.source), "name": path.stem},
+        }
+        self.resources["nbgrader"]["db_url"] = self.course.directory.db_url
+
+    def run(self) -> tuple[NotebookNode, NotebookNode]:
+        try:
+            with _as_nbgrader_runs(self.course.root):
+                self.steps = self._steps()
+                return self._apply(self._read(self.path))
+        except CourseworkError:
+            raise
+        except Exception as error:  # nbgrader reports a master's faults with many kinds of exception.
+            shown = self.course.shown(self.path)
+            raise CourseworkError(f"nbgrader cannot make a release of {shown}: {_cause(error)}") from None
+
+    def save(self, entry: Entry, value: Any) -> None:
+        """A lecturer's own preprocessor may read anything, so a result that it had a part in is not kept."""
+        kinds = [type(step) for step in self.steps]
+        if self.store and all(kind.__module__.startswith(("nbgrader.", "coursework.")) for kind in kinds):
+            sections = [base.__name__ for kind in kinds for base in kind.__mro__]
+            files = [*self.files, *(Path(inspect.getfile(kind)) for kind in kinds)]
+            entry.store(value, files, ["Coursework", "GenerateAssignment", *sections])
+
+    def _steps(self) -> list[Any]:
+        """The configured steps, without the one that writes to the gradebook, and always with ours."""
+        named = [step for step in self.converter.preprocessors if step != "coursework.hooks.SaveCells"]
+        found = [import_item(step) if isinstance(step, str) else step for step in named]
+        steps = [step(parent=self.converter) if isinstance(step, type) else step for step in found]
+        if not any(isinstance(step, PublishRules) for step in steps):
+            clears = next((n for n, step in enumerate(steps) if isinstance(step, ClearSolutions)), 0)
+            steps.insert(clears, PublishRules(parent=self.converter))
+        return [step for step in steps if not isinstance(step, SaveCells)]
+
+    def _read(self, path: Path) -> NotebookNode:
+        self.files.append(path)
+        text = path.read_text("utf-8-sig")
+        with warnings.catch_warnings(action="ignore"):
+            notebook = nbformat.reads(text, as_version=4)
+        for cell in notebook.cells:
+            if (
+                f'"{cell.get("id")}"' not in text
+            ):  # nbformat made this id up, and would make another next time.
+                cell.pop("id", None)
+        return MetadataValidator().upgrade_notebook_metadata(notebook)
+
+    def _apply(self, release: NotebookNode) -> tuple[NotebookNode, NotebookNode]:
+        master = copy.deepcopy(release)
+        written: dict[Any, tuple[NotebookNode, NotebookNode]] = {}
+        for step in self.steps:
+            if type(step) is IncludeHeaderFooter:
+                header, footer = (
+                    self._read(self.course.root / name).cells if name and step.enabled else []
+                    for name in (step.header, step.footer)
+                )
+                release.cells = [*header, *release.cells, *footer]
+            elif isinstance(step, InstantiateTests):
+                for cell in self._instantiate(step, release):
+                    written.pop(_identity(cell), None)
+            else:
+                for cell in release.cells:  # The cell itself is kept too, so that its `id()` is not reused.
+                    if _identity(cell) not in written:
+                        written[_identity(cell)] = (copy.deepcopy(cell), cell)
+                release, _ = step(release, self.resources)
+        # A lecturer's own step may add and remove cells. Students see its result, so marking does too.
+        master.cells = [copy.deepcopy(written.get(_identity(cell), [cell])[0]) for cell in release.cells]
+        for notebook in (master, release):
+            _settle_ids(notebook)
+        return master, release
+
+    def _instantiate(self, step: InstantiateTests, notebook: NotebookNode) -> list[NotebookNode]:
+        """Expand AUTOTEST lines, and return the cells that changed. This runs the master in a kernel."""
+        sources = [cell.source for cell in notebook.cells]
+        code = [cell.source if cell.cell_type == "code" else "" for cell in notebook.cells]
+        if not any(step.autotest_delimiter in source for source in code):
+            return []
+        templates = [folder / step.autotest_filename for folder in (self.assignment.source, self.course.root)]
+        files = [*templates, *self.assignment.files.values(), Path(inspect.getfile(type(step)))]
+        self.files += files
+        entry = Entry(self.course, f"{self.assignment.name}/{self.path.stem}.tests", json.dumps(code))
+        if (expanded := entry.recall()) is None:
+            if not any(template.exists() for template in templates):
+                raise CourseworkError(
+                    f"{self.course.shown(self.path)} has {step.autotest_delimiter} lines, but there is no "
+                    f"{step.autotest_filename} beside it or in the course folder."
+                )
+            with tempfile.TemporaryDirectory() as scratch:  # What the master writes must not be released.
+                copied = shutil.copytree(self.assignment.source, Path(scratch, "master"))
+                made, _ = step(copy.deepcopy(notebook), {**self.resources, "metadata": {"path": str(copied)}})
+            expanded = [cell.source for cell in made.cells]
+            if self.store:
+                entry.store(expanded, files, ["InstantiateTests", type(step).__name__])
+        for cell, source in zip(notebook.cells, expanded, strict=True):
+            if cell.cell_type == "code":
+                cell.source = source
+        return [cell for cell, before in zip(notebook.cells, sources, strict=True) if cell.source != before]
+
+
+@contextlib.contextmanager
+def _as_nbgrader_runs(root: Path) -> Iterator[None]:
+    """nbgrader works in the course folder, and imports a lecturer's own preprocessors from there."""
+    sys.path.append(str(root))
+    try:
+        with contextlib.chdir(root):
+            yield
+    finally:
+        sys.path.remove(str(root))
+
+
+def _identity(cell: NotebookNode) -> Any:
+    marks = cell.metadata.get("nbgrader", {})
+    return (any(map(marks.get, ("solution", "grade", "task"))) and marks.get("grade_id")) or id(cell)
+
+
+def _settle_ids(notebook: NotebookNode) -> None:
+    """Give cells the ids that the format needs. nbformat would make up random ones, so that no two releases agree."""
+    seen = set()
+    for index, cell in enumerate(notebook.cells):
+        if notebook.nbformat_minor < 5:
+            cell.pop("id", None)
+        elif "id" not in cell or cell.id in seen:
+            cell.id = f"unnamed-cell-{index}"
+        seen.add(cell.get("id"))
+
+
+def _cause(error: BaseException) -> str:
+    """The first error, with the cell that nbgrader was working on, which its own messages leave out."""
+    while type(error).__name__ == "ValidationError" and error.__context__:
+        error = error.__context__
+    said = " ".join(str(getattr(error, "message", error)).split()).rstrip(".") or type(error).__name__
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if isinstance(cell := frame.f_locals.get("cell"), NotebookNode):
+            name = cell.metadata.get("nbgrader", {}).get("grade_id") or f"that starts {cell.source[:40]!r}"
+            return f"{said}. See the cell {name}."
+    return f"{said}."

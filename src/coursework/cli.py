@@ -1,10 +1,8 @@
 """Arguments and printing. A command's module is imported only when it runs, which keeps `--help` instant."""
 
 import argparse
-import contextlib
 import importlib
 import io
-import math
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -20,13 +18,6 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
-
-
-def _number(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if math.isfinite(number := float(text)):
-            return number
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number, such as 2.5")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -103,13 +94,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     option("--student", metavar="ID", help="whose mark, deadline or penalty to change")
     option("--question", metavar="Q", help="the question to overrule, with --mark")
-    option("--mark", type=_number, metavar="M", help="the question's new mark")
+    option("--mark", metavar="M", help="the question's new mark")
     option("--test", metavar="ID", help="an unfair test, with --award-all")
     option("--award-all", action="store_true", help="give everyone that test's marks")
     option("--extension", metavar="TIME", help="the student's new deadline")
     option("--waive-penalty", action="store_true", help="charge the student nothing for being late")
     option("--from", dest="sheet", type=Path, metavar="FILE", help="a CSV of extensions")
     option("--reason", metavar="TEXT", help="why: it is logged, and the student sees it")
+    option("--undo", action="store_true", help="take that adjustment back")
+    option("--by", metavar="NAME", help="who decided it, for the log (default: your login name)")
 
     option = command("commands.explain.explain", "show how a mark was reached", "one")
     option("student", nargs="?", metavar="STUDENT", help="an id, or a notebook to mark without recording it")

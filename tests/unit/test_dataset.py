@@ -84,8 +84,8 @@ def outer_zip(station):
     return zipped({"data.csv": b"Date,Open\n", "PRSA2017_Data_20130301-20170228.zip": inner_zip(station)})
 
 
-def assignment(root, name, *files):
-    cells = [{"source": f"pd.read_csv('{file}')"} for file in files]
+def assignment(root, name, *files, about="The air at Wanshouxigong"):
+    cells = [{"source": about}, *({"source": f"pd.read_csv('{file}')"} for file in files)]
     return saved(root / "source" / name / "master.ipynb", json.dumps({"cells": cells}).encode()).parent
 
 
@@ -114,10 +114,10 @@ FAULTS = {
     "last row is incomplete": lambda real: real[:-5],
     "values that differ": lambda real: real.replace(b",NNW,", b",N,", 1),
     "lacks the columns TEMP": lambda real: real[:1000].replace(b"TEMP", b"T"),
-    "truncated or unreadable zip": lambda real: inner_zip(real)[:-100],
+    "not a readable zip": lambda real: inner_zip(real)[:-100],
     "no CSV file named after": lambda real: zipped({"data.csv": b"Date,Open\n"}),
     "no header": lambda real: b"",
-    "over the limit of 20 MB": lambda real: zipped({NAME: bytes(21_000_000)}),
+    "limit of 20 MB": lambda real: zipped({NAME: bytes(21_000_000)}),
 }
 
 
@@ -199,12 +199,29 @@ def test_each_folder_gets_the_files_it_names(tmp_path, real):
     assert list(lab.dropna().corr()["PM2.5"][["CO", "NO2", "SO2"]].round(2)) == [0.81, 0.70, 0.51]
 
 
-def test_an_outdated_file_is_written_again(tmp_path, real):
+@pytest.mark.parametrize("about", ["Rainfall in Leeds", "The air at Wanshouxigong"])
+def test_a_lecturers_own_data_is_never_touched(tmp_path, real, about):
     saved(tmp_path / "data" / NAME, real)
-    outdated = saved(assignment(tmp_path, "part1", "data.csv") / "data.csv", b"old")
-    os.utime(outdated, (0, 0))
-    provide(tmp_path, [outdated.parent])
-    assert outdated.read_bytes() == real
+    own = saved(assignment(tmp_path, "mine", "data.csv", about=about) / "data.csv", b"Synthetic fibre,3\n")
+    os.utime(own, (0, 0))
+    assert not provide(tmp_path, [own.parent], stand_in=True)
+    remove_stand_in([own.parent])
+    assert (own.read_bytes(), own.stat().st_mtime) == (b"Synthetic fibre,3\n", 0)
+
+
+def test_a_master_about_something_else_is_given_no_data(tmp_path):
+    folder = assignment(tmp_path, "mine", "data.csv", about="Write data.csv, then read it back")
+    assert not provide(tmp_path, [folder], stand_in=True)
+    assert data_files(folder) == set()
+
+
+def test_a_file_put_in_place_of_the_stand_in_is_kept_and_is_not_called_synthetic(tmp_path, real):
+    folder = assignment(tmp_path, "part1", "data.csv")
+    saved(folder / "SYNTHETIC.txt", b"0123  data.csv")
+    saved(folder / "data.csv", b"measured")
+    saved(tmp_path / "data" / NAME, real)
+    assert not provide(tmp_path, [folder])
+    assert (data_files(folder), (folder / "data.csv").read_bytes()) == ({"data.csv"}, b"measured")
 
 
 def test_real_data_replaces_the_stand_in(tmp_path, real, monkeypatch):

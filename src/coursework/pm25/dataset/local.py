@@ -1,13 +1,11 @@
 """Finding the station's file in a CSV, a folder or either of UCI's zips."""
 
-import io
-import zipfile
-import zlib
 from collections.abc import Iterable
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path, PurePath
-from typing import IO
 
+from coursework.archive import Member, Unreadable, zip_members
 from coursework.errors import CourseworkError
 from coursework.pm25.dataset.station import FILE_NAME, STATION, canonical
 
@@ -24,25 +22,22 @@ def read(path: Path) -> bytes:
         if path.is_dir():
             nearby = (str(found) for depth in ("*", "*/*", "*/*/*") for found in sorted(path.glob(depth)))
             path = Path(_pick(nearby, str(path)))
-        with path.open("rb") as stream:
-            return _unpack(stream, str(path))
+        return _unpack(Member(path.name, path.stat().st_size, (), partial(path.open, "rb")), str(path))
     except OSError as error:
         raise CourseworkError(f"Cannot read {path}: {error.strerror}. {REMEDY}") from error
 
 
-def _unpack(stream: IO[bytes], label: str, zips_left: int = 3) -> bytes:
-    content = stream.read(SIZE_LIMIT + 1)
-    if len(content) > SIZE_LIMIT:
-        raise CourseworkError(f"{label} is over the limit of {SIZE_LIMIT // 10**6} MB. {REMEDY}")
-    if not (content.startswith(b"PK") and zips_left):
-        return canonical(content, label)
+def _unpack(file: Member, label: str, zips_left: int = 3) -> bytes:
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            name = _pick(archive.namelist(), label)
-            with archive.open(name) as member:
-                return _unpack(member, f"{name} in {label}", zips_left - 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
-        raise CourseworkError(f"{label} is a truncated or unreadable zip ({error}). {REMEDY}") from error
+        content = file.read(SIZE_LIMIT)
+        if not (content.startswith(b"PK") and zips_left):
+            return canonical(content, label)
+        with zip_members(content) as members:
+            inside = {member.path: member for member in members}
+            name = _pick(inside, label)
+            return _unpack(inside[name], f"{name} in {label}", zips_left - 1)
+    except Unreadable as error:
+        raise CourseworkError(f"{label} {error}. {REMEDY}") from error
 
 
 def _pick(paths: Iterable[str], label: str) -> str:

@@ -1,5 +1,7 @@
 """The course's only configuration. Both `coursework` and `nbgrader` read it."""
 
+from coursework.config import plug_in
+
 c = get_config()
 
 # Deadlines. A time is in the course's zone, unless it carries its own offset ("2027-03-01 12:00+08:00").
@@ -12,6 +14,9 @@ c = get_config()
 # c.Coursework.late_percent_per_day = 5
 # c.Coursework.late_cutoff_days = 5  # Later than this earns nothing.
 
+# A total that extra credit takes past the maximum is held back, unless you allow it.
+# c.Coursework.allow_above_maximum = True
+
 # Limits on a student's notebook. `coursework release` publishes them in it.
 c.Coursework.cpu_seconds = 20  # For each cell, and for each question's tests.
 c.Coursework.wall_seconds = 60  # The same for time spent waiting, as in `time.sleep`.
@@ -20,22 +25,9 @@ c.Coursework.output_kb = 100
 c.Coursework.disk_mb = 100
 c.Coursework.processes = 16
 
-# The rest gives nbgrader's own commands and the formgrader the same engine, feedback and marks.
+# Only nbgrader's exchange uses these two. The formgrader warns if they are not set.
+c.CourseDirectory.course_id = "coursework"
 c.Exchange.root = "exchange"
-c.GenerateAssignment.preprocessors = [
-    "nbgrader.preprocessors.IncludeHeaderFooter",
-    "nbgrader.preprocessors.InstantiateTests",
-    "coursework.course.release.PublishRules",
-    "nbgrader.preprocessors.LockCells",
-    "nbgrader.preprocessors.ClearSolutions",
-    "nbgrader.preprocessors.ClearOutput",
-    "nbgrader.preprocessors.ClearHiddenTests",
-    "nbgrader.preprocessors.ClearMarkScheme",
-    "nbgrader.preprocessors.ComputeChecksums",
-    "nbgrader.preprocessors.CheckCellMetadata",
-    "coursework.hooks.SaveCells",
-]
-c.Autograde.exporter_class = "coursework.hooks.Mark"
-c.Autograde.pre_convert_hook = "coursework.hooks.before_autograde"
-c.GenerateFeedback.exporter_class = "coursework.hooks.Feedback"
-c.ExportApp.plugin_class = "coursework.hooks.Export"
+
+# This gives nbgrader's own commands and the formgrader the same engine, feedback and marks.
+plug_in(c)

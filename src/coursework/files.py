@@ -3,15 +3,21 @@
 from datetime import datetime
 from pathlib import Path
 
+from dateutil.tz import gettz
+
 TIMESTAMP = "timestamp.txt"
+SECRET = "submission_secret.txt"
 ATTEMPT = ".attempt.json"
 MAX_FILE_MB = 100
 MAX_FILE_BYTES = MAX_FILE_MB * 1_000_000
 
 
 def parse_time(text: str) -> datetime:
-    """An ISO time, or one that ends in ` UTC` as nbgrader's timestamps do."""
-    return datetime.fromisoformat(text.strip().replace(" UTC", "+00:00"))
+    """An ISO time, or one that ends in the name of its zone, as nbgrader's timestamps do."""
+    time, _, name = text.strip().rpartition(" ")
+    if time and name[0].isalpha() and (zone := gettz(name)):
+        return datetime.fromisoformat(time).replace(tzinfo=zone)
+    return datetime.fromisoformat(text.strip())
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -1,7 +1,8 @@
 """What nbgrader_config.py plugs into nbgrader, so that its own commands and the formgrader use this engine."""
 
-import logging
-import shutil
+import copy
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -9,94 +10,152 @@ from nbconvert.exporters import Exporter
 from nbformat import NotebookNode
 from nbgrader import preprocessors
 from nbgrader.api import Gradebook
-from nbgrader.converters.base import NbGraderException
-from nbgrader.coursedir import CourseDirectory
+from nbgrader.apps.api import NbGraderAPI
+from nbgrader.converters.base import BaseConverter, NbGraderException
 from nbgrader.plugins import ExportPlugin
+from traitlets.config import Config
 
-from coursework.commands import as_one_step
+from coursework import formgrader
+from coursework.commands import Next
 from coursework.commands.cohort import heading_of
-from coursework.commands.grade import grade
+from coursework.commands.grade import grade_these
+from coursework.commands.summary import counted, grouped
+from coursework.config import CONFIG
 from coursework.course.folder import Assignment, Course
-from coursework.course.release import load_master
+from coursework.course.release import load_masters
 from coursework.errors import CourseworkError
-from coursework.files import TIMESTAMP, write_whole
-from coursework.gradebook import tables as book
-from coursework.gradebook.grades import student_grades
+from coursework.files import write_whole
+from coursework.gradebook import tables
+from coursework.gradebook.catching_up import catch_up
+from coursework.gradebook.grades import each_grade
 from coursework.gradebook.rows import open_rows
 from coursework.lms.table import to_csv
 from coursework.pages.feedback import feedback_page
 from coursework.pages.table import nbgrader_table
+from coursework.student_grade import Status
 
-book.find_alembic()
+tables.find_alembic()
+
+
+def prepare(c: Config) -> None:
+    """Called whenever one of nbgrader's programs reads the course's config."""
+    root = Path(c.CourseDirectory.get("root") or Path.cwd()).resolve()
+    formgrader.take_literally(root)
+    if set("?%").intersection(str(root)):
+        c.CourseDirectory.setdefault("db_url", tables.default_url(root))
+    if (exchange := c.Exchange.get("root")) and not Path(exchange).is_absolute() and (root / CONFIG).exists():
+        (root / exchange).mkdir(exist_ok=True)
+
+
+def _course_of(app: Any) -> Course:
+    """A server keeps settings that have since left the config, so for the formgrader it is read afresh."""
+    root = Path(app.coursedir.root)
+    if isinstance(app.parent, NbGraderAPI) and (root / CONFIG).is_file():
+        return Course.at(root)
+    config = copy.deepcopy(app.config)
+    config.CourseDirectory.root = str(root)
+    return Course(config)
 
 
 class SaveCells(preprocessors.SaveCells):
-    """Records the master's cells in the gradebook, even after submissions exist."""
+    """Records the masters' cells in the gradebook, even after submissions exist."""
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        names = resources["nbgrader"]
-        with book.opened(CourseDirectory(config=self.config, db_url=names["db_url"])) as gradebook:
-            book.sync_cells(gradebook, names["assignment"], names["notebook"], nb)
+        assignment = _course_of(self.parent.parent).assignment(resources["nbgrader"]["assignment"])
+        with open_rows(assignment) as rows:
+            rows.sync(load_masters(assignment))
         return nb, resources
 
 
-def before_autograde(assignment: str, student: str, notebooks: list[str]) -> None:
-    """nbgrader stops at a renamed notebook, or an assignment that is not in the gradebook. The engine need not."""
-    folder = Path(notebooks[0]).parent
-    found = Course.at(Path.cwd()).assignment(folder.name)
-    notebooks[:] = [str(folder / found.master.name)]
-    with open_rows(found) as ledger:
-        if not ledger.graded:
-            ledger.sync(load_master(found).release)
+def before_autograde(**_: object) -> None:
+    """Course folders name this as `c.Autograde.pre_convert_hook`. `Mark` needs nothing done first."""
 
 
-def _course_of(plugin: Any) -> Course:
-    return Course(plugin.config, plugin.parent.coursedir)
+class _WholeClass(Exporter):
+    """Named as a converter's exporter, it takes the place of the converter's whole loop.
 
+    That loop takes one notebook at a time, passes over a folder with no notebook in it, zeroes the marks of a
+    notebook under another name, and deletes the old output before it knows that there will be a new one.
+    """
 
-class _StudentExporter(Exporter):
-    """Stands in for nbconvert, which cannot so much as read a damaged notebook."""
-
-    def from_filename(self, filename: str, resources: Any = None, **kw: Any) -> tuple[Any, Any]:
-        names = resources["nbgrader"]
-        try:
-            assignment = _course_of(self).assignment(names["assignment"])
-            text = self.render(assignment, names["student"])
-        except CourseworkError as error:
-            self.log.error("%s", error)
-            raise NbGraderException(str(error)) from None
-        return text, {**resources, "output_extension": self.file_extension}
-
-    def render(self, assignment: Assignment, student: str) -> str:
+    @classmethod
+    def convert(cls, assignment: Assignment, students: list[str], force: bool) -> Iterable[str]:
         raise NotImplementedError
 
+    @classmethod
+    def run(cls, converter: BaseConverter) -> None:
+        course, asked = _course_of(converter), converter.coursedir
+        excluded, found = asked.student_id_exclude.split(","), False
+        for assignment in course.assignments():
+            students = [
+                s for s in assignment.students() if _is_named(s, asked.student_id) and s not in excluded
+            ]
+            if students and _is_named(assignment.name, asked.assignment_id):
+                found = True
+                _run_hook(converter, converter.pre_convert_hook, assignment, students)
+                for line in cls.convert(assignment, students, converter.force):
+                    if not isinstance(line, Next):
+                        converter.log.info("%s", line)
+                _run_hook(converter, converter.post_convert_hook, assignment, students)
+                for student in students if asked.groupshared else []:
+                    converter.set_permissions(assignment.name, student)
+        if not found:
+            folder = course.shown(course.path("submitted", asked.student_id, asked.assignment_id))
+            raise CourseworkError(f"No submission of an assignment in source/ matches {folder}.")
 
-class Mark(_StudentExporter):
-    """For `Autograde`, which calls it twice. The second time, nothing has changed and nothing is marked."""
 
-    file_extension = ".ipynb"
-
-    def render(self, assignment: Assignment, student: str) -> str:
-        notebook = assignment.autograded(student)
-        is_first_call = not notebook.exists()
-        for line in as_one_step(grade(assignment, student)):
-            self.log.log(logging.INFO if is_first_call else logging.DEBUG, "%s", line)
-        for copy in set(notebook.parent.iterdir()) - {notebook, notebook.with_name(TIMESTAMP)}:
-            if copy.is_dir():  # nbgrader has copied in the data, and any page that a student planted.
-                shutil.rmtree(copy)
-            else:
-                copy.unlink()
-        return notebook.read_text("utf-8")
+def _is_named(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
 
 
-class Feedback(_StudentExporter):
-    """For `GenerateFeedback`: the same page as `coursework feedback`."""
+def _run_hook(converter: BaseConverter, hook: Any, assignment: Assignment, students: list[str]) -> None:
+    """The course's own hook is called for each student, as nbgrader would call it."""
+    for student in students if hook else []:
+        converter.notebooks = sorted(map(str, assignment.submitted(student).glob("*.ipynb")))
+        is_pre = hook is converter.pre_convert_hook
+        converter.run_pre_convert_hook() if is_pre else converter.run_post_convert_hook()
 
-    file_extension = ".html"
 
-    def render(self, assignment: Assignment, student: str) -> str:
-        with open_rows(assignment) as ledger:
-            return feedback_page(heading_of(assignment), *student_grades(ledger, [student]))
+class Mark(_WholeClass):
+    """For `Autograde`: the same batch as `coursework grade`."""
+
+    @classmethod
+    def convert(cls, assignment: Assignment, students: list[str], force: bool) -> Iterable[str]:
+        return grade_these(assignment, students, force=force)
+
+
+class Feedback(_WholeClass):
+    """For `GenerateFeedback`: the same pages as `coursework feedback`."""
+
+    @classmethod
+    def convert(cls, assignment: Assignment, students: list[str], force: bool) -> Iterator[str]:
+        heading = heading_of(assignment)
+        with open_rows(assignment) as rows:
+            refused = [grade for grade in catch_up(rows, students) if not grade.is_current]
+            for grade in each_grade(rows, students):
+                for notebook in assignment.notebooks if grade.is_current else []:
+                    write_whole(
+                        assignment.feedback(grade.student, notebook), feedback_page(heading, grade).encode()
+                    )
+        yield f"Wrote {counted(len(students) - len(refused), 'page')} for {assignment.name}."
+        if refused:
+            reasons = ((grade.label, grade.attention) for grade in refused)
+            raise CourseworkError("\n".join(grouped("These pages were left as they were:", reasons)))
+
+
+def _start(converter: BaseConverter, stock: Any = BaseConverter.start) -> None:
+    """nbgrader has no setting for a converter's loop, so its `start` is wrapped. Other converters run as ever."""
+    if not issubclass(converter.exporter_class, _WholeClass):
+        return stock(converter)
+    try:
+        converter.exporter_class.run(converter)
+    except (CourseworkError, OSError) as error:
+        converter.log.error("%s", error)
+        raise NbGraderException(str(error)) from None
+
+
+BaseConverter.start = _start
+formgrader.install()
 
 
 class Export(ExportPlugin):
@@ -106,9 +165,16 @@ class Export(ExportPlugin):
         people = {s.id: [s.last_name, s.first_name, s.email] for s in gradebook.students}
         known = {assignment.name for assignment in gradebook.assignments}
         wanted, cohorts = known & set(map(str, self.assignment or known)), {}
-        for assignment in _course_of(self).assignments():
-            if assignment.name in wanted:
-                with open_rows(assignment) as ledger:
-                    cohorts[assignment.name] = student_grades(ledger, list(map(str, self.student)) or None)
-        rows = nbgrader_table(cohorts, people)
-        write_whole(Path(self.to or "grades.csv"), to_csv(rows).decode("utf-8-sig").encode())
+        try:
+            for assignment in _course_of(self.parent).assignments():
+                if assignment.name in wanted:
+                    with open_rows(assignment) as rows:
+                        cohorts[assignment.name] = catch_up(rows, list(map(str, self.student)) or None)
+        except CourseworkError as error:
+            self.parent.fail("%s", error)
+        table = to_csv(nbgrader_table(cohorts, people))
+        write_whole(Path(self.to or "grades.csv"), table.decode("utf-8-sig").encode())
+        if broken := [
+            name for name, cohort in cohorts.items() if any(g.status is Status.MASTER_FAILS for g in cohort)
+        ]:
+            self.parent.fail("Totals are held, because the master is broken: %s", ", ".join(broken))

@@ -1,40 +1,45 @@
 """Marking what is new or changed, and recording it."""
 
+import contextlib
+import sys
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
-from tqdm import tqdm
-
-from coursework.batch import pool
-from coursework.course import fingerprint
-from coursework.course.release import load_master
+from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
 from coursework.files import TIMESTAMP, write_whole
+from coursework.gradebook import submission
 from coursework.gradebook.rows import Rows
+from coursework.gradebook.saving import left_for_marker, save
+from coursework.result import Done
 from coursework.sandbox.confine import why_unavailable
-
-MASTER = "/the master"
-"""Marked with the class whenever the rules are new. No student's folder can have this name."""
 
 
 @dataclass
 class Batch:
     marked: list[str] = field(default_factory=list)
     unchanged: int = 0
-    master_fails: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
     """Students on whom the marker itself broke, with its traceback."""
 
 
-def run_batch(ledger: Rows, students: list[str], *, jobs: int | None, force: bool, confined: bool) -> Batch:
-    assignment = ledger.assignment
-    rules = fingerprint.of_rules(assignment)
-    work = {student: fingerprint.of_work(assignment, student) for student in students}
+def _is_due(rows: Rows, student: str) -> bool:
+    record, assignment = rows.records.get(student), rows.assignment
+    return not (
+        record
+        and record.rules == rows.rules.with_engine
+        and record.notebooks.keys() == set(assignment.notebooks)
+        and all(assignment.autograded(student, notebook).exists() for notebook in assignment.notebooks)
+        and rows.work(student).matches(record.work)
+    )
 
-    def is_current(student: str) -> bool:
-        record = ledger.records.get(student)
-        return bool(record and (record.work, record.rules) == (work[student], rules))
 
-    due = [s for s in students if force or not is_current(s) or not assignment.autograded(s).exists()]
+def run_batch(rows: Rows, students: list[str], *, jobs: int | None, force: bool, confined: bool) -> Batch:
+    """Each submission is saved as it is finished, whole or not at all, so a run may be stopped at any time."""
+    assignment = rows.assignment
+    everyone = force or rows.fault or not rows.has_todays_cells
+    due = [student for student in students if everyone or _is_due(rows, student)]
     batch = Batch(unchanged=len(students) - len(due))
     if not due:
         return batch
@@ -43,25 +48,77 @@ def run_batch(ledger: Rows, students: list[str], *, jobs: int | None, force: boo
             f"Students' code cannot be confined here: {cause}. It could read the solutions and change your "
             f"files. Mark on another machine, or accept that with `coursework grade {assignment.name} --no-sandbox`."
         )
-    fork_server = pool.fork_server_for(assignment.course.root, confined=confined)
-    master = load_master(assignment)
-    ledger.sync(master.release)
-    folders = {student: assignment.submitted(student) for student in due}
-    if not any(record.rules == rules for record in ledger.records.values()):
-        folders[MASTER] = assignment.source
-    finished = pool.mark_all(assignment, master, folders, fork_server, jobs or pool.all_cores())
-    for student, done in tqdm(
-        finished, f"Marking {assignment.name}", len(folders), unit=" notebooks", leave=False, disable=None
-    ):
-        if isinstance(done, str):
-            batch.failed[student] = done
-            continue
-        if student == MASTER:
-            batch.master_fails = [verdict.test for verdict in done.result.verdicts if verdict.reason]
-            continue
-        write_whole(assignment.autograded(student), done.notebook)
-        if (stamp := folders[student] / TIMESTAMP).is_file():
-            write_whole(assignment.autograded(student).with_name(stamp.name), stamp.read_bytes())
-        ledger.save(student, done.result, work[student], rules)
-        batch.marked.append(student)
+    with contextlib.closing(_marking(rows, due, jobs, force, confined)) as finished:
+        first = list(islice(finished, 1))
+        for_marker = left_for_marker(rows)
+        for student, done in _with_progress(chain(first, finished), assignment, len(due)):
+            if isinstance(done, str):
+                batch.failed[student] = done
+            else:
+                _record(rows, student, dict(zip(assignment.notebooks, done, strict=True)), for_marker)
+                batch.marked.append(student)
     return batch
+
+
+def _marking(
+    rows: Rows, due: list[str], jobs: int | None, force: bool, confined: bool
+) -> Generator[tuple[str, list[Done] | str], None, None]:
+    """The pool's results. The gradebook learns of the master's cells once it has passed, or else of its fault."""
+    from coursework.batch import pool  # A run with nothing to mark has no need of these slow imports.
+    from coursework.course.release import load_masters
+
+    assignment = rows.assignment
+    # Every digest is taken before marking, so files that change meanwhile are seen not to have been marked.
+    same = [s for s in due if rows.work(s).matches(rows.records[s].work if s in rows.records else None)]
+    earlier = {
+        each.student: [each.results[notebook] for notebook in assignment.notebooks]
+        for each in submission.read(rows, [] if force else same)
+        if each.results.keys() == set(assignment.notebooks) and rows.rules.is_same_engine(each.record.rules)
+    }
+    wanted = {student: pool.Job(assignment.submitted(student), earlier.get(student, ())) for student in due}
+    finished = pool.mark_class(assignment, wanted, confined=confined, processes=jobs)
+    try:
+        first = next(finished)
+    except CourseworkError as error:
+        if isinstance(error, pool.MasterFails) or not _loads(assignment):
+            rows.set_state(broken=rows.rules.digest, fault=str(error))
+            rows.db.commit()
+        raise
+    if not rows.has_todays_cells:
+        rows.sync(load_masters(assignment))
+    rows.set_state(broken=None, fault=None)
+    rows.db.commit()
+    yield first
+    yield from finished
+
+
+def _loads(assignment: Assignment) -> bool:
+    from coursework.course.release import load_masters
+
+    with contextlib.suppress(CourseworkError):
+        return bool(load_masters(assignment))
+    return False
+
+
+def _with_progress(
+    finished: Iterator[tuple[str, list[Done] | str]], assignment: Assignment, count: int
+) -> Iterator[tuple[str, list[Done] | str]]:
+    if count > 1 and sys.stderr.isatty():
+        from tqdm import tqdm
+
+        return iter(tqdm(finished, f"Marking {assignment.name}", count, unit=" submissions", leave=False))
+    return finished
+
+
+def _record(rows: Rows, student: str, done: Mapping[str, Done], for_marker: set[str]) -> None:
+    """A notebook is in autograded/ only while the gradebook has its marks, even if the run is killed."""
+    assignment = rows.assignment
+    save(rows, student, {notebook: each.result for notebook, each in done.items()}, for_marker)
+    copy = assignment.autograded(student).with_name(TIMESTAMP)
+    for path in (copy, *(assignment.autograded(student, notebook) for notebook in done)):
+        path.unlink(missing_ok=True)
+    rows.db.commit()
+    if (stamp := assignment.submitted(student) / TIMESTAMP).is_file():
+        write_whole(copy, stamp.read_bytes())
+    for notebook, each in done.items():
+        write_whole(assignment.autograded(student, notebook), each.notebook)

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 
+from coursework import pm25
 from coursework.batch.run import run_batch
 from coursework.commands import Next
-from coursework.commands.prepare import SYNTHETIC
-from coursework.commands.summary import counted, grouped, state_of
+from coursework.commands.summary import counted, grouped, listed, moved, referred, state_of
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
-from coursework.gradebook.grades import student_grades
+from coursework.gradebook.catching_up import catch_up, stored_totals
 from coursework.gradebook.lateness import Deadline
-from coursework.gradebook.rows import open_rows
+from coursework.gradebook.rows import Rows, open_rows
 from coursework.lms.names import student_id
-from coursework.pm25 import dataset
-from coursework.pm25.demo_record import Samples
 from coursework.sandbox.confine import why_unavailable
 from coursework.student_grade import Status
 
@@ -25,36 +23,72 @@ def grade(
     force: bool = False,
     no_sandbox: bool = False,
 ) -> Iterator[str]:
-    course, name = assignment.course, assignment.name
-    with open_rows(assignment) as ledger:
-        students = _chosen(assignment, student)
-        Deadline(ledger)  # A bad time in the settings stops the run before it starts.
-        only_samples = set(students) <= set(Samples.of(course).students)
-        if dataset.provide(course.root, [assignment.source]):
-            if not (only_samples or course.settings.allow_synthetic_data):
-                raise CourseworkError(f"{SYNTHETIC} Run `coursework data` before marking real work.")
-            yield SYNTHETIC
-        confined = not (no_sandbox or (only_samples and why_unavailable()))
-        batch = run_batch(ledger, students, jobs=jobs, force=force, confined=confined)
-        cohort = student_grades(ledger, students)
+    with assignment.course.locked():
+        yield from grade_these(assignment, _chosen(assignment, student), jobs, force, no_sandbox)
+
+
+def grade_these(
+    assignment: Assignment,
+    students: list[str],
+    jobs: int | None = None,
+    force: bool = False,
+    no_sandbox: bool = False,
+) -> Iterator[str]:
+    name = assignment.name
+    with open_rows(assignment) as rows:
+        Deadline(rows)  # A bad time in the settings stops the run before it starts.
+        yield from pm25.before_marking(assignment, students)
+        yield from _lost(rows)
+        before = stored_totals(rows)
+        confined = not (no_sandbox or (pm25.are_samples(assignment.course, students) and why_unavailable()))
+        try:
+            batch = run_batch(rows, students, jobs=jobs, force=force, confined=confined)
+        except CourseworkError as error:
+            raise CourseworkError(
+                f"{error}\nEvery total is held until it is mended." if rows.fault else error
+            ) from None
+        cohort = catch_up(rows, students)
         yield f"Marked {counted(len(batch.marked), 'submission')} of {name}; {batch.unchanged} unchanged."
         marked = set(batch.marked)
-        recovered = [
-            (s.student, [n for n in s.result.notes if n not in s.attention])
-            for s in cohort
-            if s.student in marked
+        notes = [
+            (g.label, [n for n in g.result.notes if n not in g.attention])
+            for g in cohort
+            if g.student in marked
         ]
-        yield from grouped("Noted, with nothing for you to do:", recovered)
-        yield from state_of(ledger, cohort)
+        yield from grouped("Noted, with nothing for you to do:", notes)
+        yield from referred(grade for grade in cohort if grade.student in marked)
+        yield from state_of(rows, cohort)
+        others = rows.records.keys() & set(assignment.students()).difference(students)
+        if behind := sum(not rows.rules.matches(rows.records[student].rules) for student in others):
+            yield f"The totals of {counted(behind, 'other')} are held until you run `coursework grade {name}`."
+        yield from moved(
+            {
+                g.student: before[g.student]
+                for g in cohort
+                if g.student in before and (g.student in marked or g.total is not None)
+            },
+            cohort,
+        )
     if batch.failed:
-        who, error = min(batch.failed.items())
-        raise CourseworkError(f"The marker itself failed on {', '.join(batch.failed)}. For {who}:\n{error}")
-    if batch.master_fails:
-        yield f"The master fails its own {', '.join(batch.master_fails)}, so right answers may have lost marks."
-        yield Next(f"coursework validate {name}")
-        return
-    waiting = any(standing.status is Status.AWAITING_MARKER for standing in cohort)
+        who, trace = min(batch.failed.items())
+        raise CourseworkError(
+            f"The marker itself failed on {listed(sorted(batch.failed))}. For {who}:\n{trace}"
+        )
+    waiting = any(grade.status is Status.AWAITING_MARKER for grade in cohort)
     yield Next(f"coursework marks {name} (or the formgrader)" if waiting else f"coursework feedback {name}")
+
+
+def _lost(rows: Rows) -> Iterator[str]:
+    """A notebook in autograded/ shows that the gradebook once had that student's marks."""
+    assignment = rows.assignment
+    if lost := [
+        s for s in assignment.students() if s not in rows.records and assignment.autograded(s).exists()
+    ]:
+        yield (
+            f"The gradebook has lost the marks of {listed(lost)}, who were marked before. Was gradebook.db deleted "
+            "or replaced? Any marks given by hand, comments and adjustments are gone with it. Automatic marks "
+            "are being made again. To have the rest back, restore the old gradebook.db and run this again."
+        )
 
 
 def _chosen(assignment: Assignment, student: str | None) -> list[str]:

@@ -50,7 +50,7 @@ def _release(assignment: Assignment) -> str:
     except pool.MasterFails as error:
         raise CourseworkError(f"{error}\n{assignment.name} was not released.") from None
     with open_rows(assignment) as rows:
-        rows.sync(masters[0].release)
+        rows.sync(masters)
         bundle.write(assignment, masters)
     shown, folder = assignment.course.shown, bundle.folder_of(assignment)
     notebooks = ", ".join(str(shown(folder / f"{master.name}.ipynb")) for master in masters)

@@ -1,9 +1,8 @@
 """Telling the lecturer how a class stands."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from coursework.course import fingerprint
 from coursework.gradebook.lateness import Deadline
 from coursework.gradebook.rows import Rows
 from coursework.student_grade import StudentGrade
@@ -31,16 +30,42 @@ def grouped(heading: str, remarks: Iterable[tuple[str, Sequence[str]]]) -> Itera
     yield from (f"  {listed(names)}: {text}" for text, names in students.items())
 
 
-def state_of(ledger: Rows, cohort: Sequence[StudentGrade]) -> Iterator[str]:
-    """The count of each status, who needs a person, and what may be out of date."""
-    counts = Counter(standing.status for standing in cohort)
+def state_of(rows: Rows, cohort: Sequence[StudentGrade]) -> Iterator[str]:
+    """The count of each status, and who needs a person."""
+    counts = Counter(grade.status for grade in cohort)
     yield "Status: " + ", ".join(f"{count} {status}" for status, count in counts.most_common()) + "."
-    yield from grouped("Needs attention:", ((standing.student, standing.attention) for standing in cohort))
-    if strangers := Deadline(ledger).strangers:
-        yield f"nbgrader_config.py gives an extension or a time for ids that match no student: {listed(strangers)}"
-    rules, shown = fingerprint.of_rules(ledger.assignment), {s.student for s in cohort if s.questions}
-    if old := [
-        student for student, record in ledger.records.items() if student in shown and record.rules != rules
-    ]:
-        yield f"The master, data, limits or engine have changed since these were marked: {listed(old)}"
-        yield f"  Run `coursework grade {ledger.assignment.name}` before you send out their marks."
+    yield from grouped("Needs attention:", ((grade.label, grade.attention) for grade in cohort))
+    if untimed := sum(grade.lateness.unknown and not grade.lateness.held for grade in cohort):
+        yield (
+            f"No time is known for {counted(untimed, 'submission')}, so no late penalty was taken. "
+            "Give the LMS's sheet with --sheet, or the late ones' times in c.Coursework.received."
+        )
+    if strangers := Deadline(rows).strangers:
+        yield f"There is an extension or a time for ids that match no student: {listed(strangers)}"
+
+
+def referred(cohort: Iterable[StudentGrade]) -> Iterator[str]:
+    """The answers that deserve a glance, and that no person has marked. Identical ones share a line."""
+    alike = defaultdict(list)
+    for grade in cohort:
+        for mark in grade.questions:
+            if mark.found.referred and not mark.by_person:
+                alike[mark.found.id, mark.digest, mark.found.referred].append(grade.label)
+    if alike:
+        yield "Worth a glance, though the totals do not wait for it (see `coursework explain`):"
+    for (question, _, why), names in sorted(alike.items(), key=lambda item: (item[0][0], -len(item[1]))):
+        yield f"  {question}, {'the same answer from ' * (len(names) > 1)}{listed(names)}: {why}"
+
+
+def moved(before: Mapping[str, float], cohort: Iterable[StudentGrade]) -> Iterator[str]:
+    """Whose totals differ from `before`. Nobody is left out, since each may have been told the old one."""
+    changes = defaultdict(list)
+    for grade in (grade for grade in cohort if grade.student in before and grade.is_current):
+        now = round(grade.so_far - grade.penalty, 2)
+        is_stale = any(mark.earlier_mark is not None for mark in grade.questions)
+        if is_stale or now != before[grade.student]:
+            after = "held for a marker" if is_stale else f"{now:g}{' so far' * (grade.total is None)}"
+            changes[f"{before[grade.student]:g} → {after}"].append(grade.label)
+    if before:
+        yield f"Totals that moved: {sum(map(len, changes.values())) or 'none'}."
+    yield from (f"  {', '.join(names)}: {change}" for change, names in changes.items())

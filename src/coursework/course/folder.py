@@ -3,28 +3,45 @@
 import contextlib
 import glob
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
-from nbgrader.coursedir import CourseDirectory
-from nbgrader.utils import find_all_files
-from traitlets.config import Config, PyFileConfigLoader
+from traitlets.config import Config
+from traitlets.config.loader import LazyConfigValue
 
+from coursework.config import CONFIG, load_config
 from coursework.course.settings import Coursework
 from coursework.errors import CourseworkError
 
-CONFIG = "nbgrader_config.py"
+if TYPE_CHECKING:
+    from nbgrader.coursedir import CourseDirectory
+
+STRUCTURE = "{nbgrader_step}/{student_id}/{assignment_id}"
+IGNORED = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")
+ANY = "\0"
+"""Stands in a path for any one name."""
+
+
+def _names_at(pattern: str, inside: str = "") -> list[str]:
+    """The names that, in place of `ANY`, make `pattern` a folder in which `inside` matches something."""
+    before, after = pattern.split(ANY)
+    found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}/{inside}")  # noqa: PTH207
+    return sorted({path.rpartition("/")[0][len(before) :].removesuffix(after) for path in found})
 
 
 class Course:
-    def __init__(self, config: Config, directory: CourseDirectory) -> None:
-        self.config, self.directory = config, directory
-        self.root = Path(directory.root)
+    """It reads `c.CourseDirectory` itself, because importing any part of nbgrader takes a second."""
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.root = config, Path(config.CourseDirectory.root)
         self.settings = Coursework.read(config)
         timed = {*self.settings.deadlines, *self.settings.extensions, *self.settings.received}
         if unknown := timed - {assignment.name for assignment in self.assignments()}:
@@ -34,17 +51,32 @@ class Course:
         self._lock = FileLock(self.root / ".coursework.lock")
 
     @classmethod
-    def at(cls, root: Path) -> "Course":
-        if not (root / CONFIG).is_file():
-            raise CourseworkError(
-                f"There is no {CONFIG} here. Go to a course folder, or make one with `coursework init DIR`."
-            )
-        try:
-            config = PyFileConfigLoader(CONFIG, path=str(root)).load_config()
-        except Exception as error:
-            raise CourseworkError(f"{CONFIG} cannot be run: {type(error).__name__}: {error}") from None
-        config.CourseDirectory.setdefault("root", str(root.resolve()))
-        return cls(config, CourseDirectory(config=config))
+    def at(cls, folder: Path) -> "Course":
+        return cls(load_config(folder))
+
+    def option(self, name: str, default: Any) -> Any:
+        """One of nbgrader's `c.CourseDirectory` settings."""
+        value = self.config.CourseDirectory.get(name, default)
+        return value.get_value(list(default)) if isinstance(value, LazyConfigValue) else value
+
+    @cached_property
+    def directory(self) -> "CourseDirectory":
+        from nbgrader.coursedir import CourseDirectory
+
+        from coursework.gradebook.tables import url_of
+
+        return CourseDirectory(config=self.config, db_url=url_of(self))
+
+    def folder(self, step: str) -> Path:
+        """The top folder of a step, such as "submitted"."""
+        return self.root / str(self.option(f"{step}_directory", step))
+
+    def path(self, step: str, student: str, assignment: str) -> Path:
+        structure: str = self.option("directory_structure", STRUCTURE)
+        folder = self.option(f"{step}_directory", step)
+        return self.root / structure.format(
+            nbgrader_step=folder, student_id=student, assignment_id=assignment
+        )
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -68,11 +100,10 @@ class Course:
         return path.relative_to(self.root) if path.is_relative_to(self.root) else path
 
     def assignments(self, only: str | None = None) -> list["Assignment"]:
-        masters = (self.root / self.directory.source_directory).glob("[!.]*/[!.]*.ipynb")
-        names = sorted({master.parent.name for master in masters})
+        names = _names_at(str(self.path("source", ".", ANY)), "*.ipynb")
         if only is not None and only.rstrip("/") not in names:
             raise CourseworkError(
-                f"There is no assignment {only!r} in source/. There are: {', '.join(names)}."
+                f"There is no assignment {only!r} in source/. There are: {', '.join(names) or 'none'}."
             )
         return [Assignment(self, name) for name in (names if only is None else [only.rstrip("/")])]
 
@@ -82,12 +113,13 @@ class Course:
 
 @dataclass(frozen=True)
 class Assignment:
+    """A method that takes a notebook's name means the first notebook when it is given none."""
+
     course: Course
     name: str
 
     def _path(self, step: str, student: str = ".") -> Path:
-        directory = self.course.directory
-        return Path(directory.format_path(getattr(directory, f"{step}_directory"), student, self.name))
+        return self.course.path(step, student, self.name)
 
     @property
     def source(self) -> Path:
@@ -98,46 +130,58 @@ class Assignment:
         return sorted(self.source.glob("[!.]*.ipynb"))
 
     @cached_property
+    def notebooks(self) -> list[str]:
+        return [master.stem for master in self.masters]
+
+    @property
     def master(self) -> Path:
-        first, *others = sorted(self.source.glob("[!.]*.ipynb"))
-        if others:
-            raise CourseworkError(
-                f"{self.source} holds {first.name} and {others[0].name}. An assignment is one notebook: "
-                "move the other out, or into an assignment of its own."
-            )
-        return first
+        return self.masters[0]
 
     @property
     def title(self) -> str:
-        """The master's first heading."""
-        cells = json.loads(self.master.read_bytes())["cells"]
-        text = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
+        """The master's first heading. An assignment of several notebooks goes by its name."""
+        cells = cells_in(self.master) if len(self.masters) == 1 else []
+        text = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "markdown")
         return next(iter(re.findall(r"^# +(.+)", text, re.MULTILINE)), self.name)
 
     @property
     def files(self) -> dict[str, Path]:
-        """What goes with the notebook, to students and into marking."""
-        found = map(Path, find_all_files(str(self.source), [*self.course.directory.ignore, "*.ipynb", ".*"]))
+        """What goes with the notebooks, to students and into marking."""
+        ignored = [*self.course.option("ignore", IGNORED), "*.ipynb", ".*"]
+        found = []
+        for parent, folders, names in os.walk(self.source):
+            folders[:] = [name for name in folders if not any(fnmatch(name, each) for each in ignored)]
+            found += [Path(parent, name) for name in names if not any(fnmatch(name, e) for e in ignored)]
         return {path.relative_to(self.source).as_posix(): path for path in sorted(found)}
 
     @property
     def release(self) -> Path:
-        return self._path("release") / self.master.name
+        return self.released()
+
+    def released(self, notebook: str = "") -> Path:
+        return self._path("release") / f"{notebook or self.notebooks[0]}.ipynb"
 
     def submitted(self, student: str) -> Path:
         return self._path("submitted", student)
 
-    def autograded(self, student: str) -> Path:
-        return self._path("autograded", student) / self.master.name
+    def autograded(self, student: str, notebook: str = "") -> Path:
+        return self._path("autograded", student) / f"{notebook or self.notebooks[0]}.ipynb"
 
-    def feedback(self, student: str) -> Path:
-        return self._path("feedback", student) / f"{self.master.stem}.html"
+    def feedback(self, student: str, notebook: str = "") -> Path:
+        return self._path("feedback", student) / f"{notebook or self.notebooks[0]}.html"
 
     def export(self, ending: str) -> Path:
         return self.course.exports / f"{self.name}-{ending}"
 
     def students(self) -> list[str]:
         """Everyone with a folder in submitted/."""
-        before, after = str(self.submitted("\0")).split("\0")
-        found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}/")  # noqa: PTH207
-        return sorted(path[len(before) : -len(after) - 1] for path in found)
+        return _names_at(str(self.submitted(ANY)))
+
+
+def cells_in(path: Path) -> list[dict[str, Any]]:
+    """A notebook's cells, each with its source as one string. A file that is no notebook has none."""
+    try:
+        cells = json.loads(path.read_bytes())["cells"]
+        return [{"metadata": {}, **cell, "source": "".join(cell["source"])} for cell in cells]
+    except (OSError, ValueError, LookupError, TypeError):
+        return []

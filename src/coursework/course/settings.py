@@ -28,6 +28,7 @@ class Coursework(Configurable):
     late_percent_per_day = Float(0, min=0, max=100, config=True)
     late_cutoff_days = Integer(None, min=0, allow_none=True, config=True)
 
+    allow_above_maximum = Bool(False, config=True, help="Let extra credit take a total past the maximum.")
     allow_synthetic_data = Bool(False, config=True, help="Mark anyone against the stand-in. For tests.")
 
     @classmethod
@@ -45,7 +46,8 @@ class Coursework(Configurable):
 
     @property
     def limits(self) -> Limits:
-        return Limits(**{field.name: getattr(self, field.name) for field in dataclasses.fields(Limits)})
+        names = [field.name for field in dataclasses.fields(Limits)]
+        return Limits(**{name: getattr(self, name) for name in names if self.has_trait(name)})
 
     @property
     def zone(self) -> ZoneInfo | None:

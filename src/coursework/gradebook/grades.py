@@ -1,119 +1,165 @@
-"""Reading every student's standing from the gradebook."""
+"""Reading each student's grade from the gradebook. Nothing here writes."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from datetime import datetime
 
-from coursework.course import fingerprint
+from coursework.gradebook import final, log, submission
+from coursework.gradebook.given import Given, Key, in_force, why_stale
 from coursework.gradebook.lateness import Deadline
-from coursework.gradebook.rows import COMMENTS, GRADES, Rows
+from coursework.gradebook.penalty import penalised
+from coursework.gradebook.rows import Rows
+from coursework.gradebook.submission import Question, Submission, score_of
 from coursework.lms.store import Attempt, read_attempt
-from coursework.result import RENAMED, QuestionResult, Result
-from coursework.student_grade import QuestionMark, Status, StudentGrade
+from coursework.result import RENAMED, Result
+from coursework.student_grade import Adjustment, QuestionMark, Status, StudentGrade
 
 
-def student_grades(ledger: Rows, only: Iterable[str] | None = None) -> list[StudentGrade]:
-    """Also writes times and penalties back, so that nbgrader's own views agree."""
-    assignment, deadline, names = ledger.assignment, Deadline(ledger), ledger.names()
-    grades, comments = ledger.rows(GRADES), ledger.rows(COMMENTS)
-    submitted, out_of = set(assignment.students()), sum(ledger.points.values())
-    found = []
-    for student in sorted({*names, *submitted} if only is None else only):
-        record = ledger.records.get(student)
-        result = ledger.result(record) if record else None
-        standing = StudentGrade(student, names.get(student, ""), Status.ABSENT, out_of)
-        if (
-            record
-            and result
-            and (student not in submitted or record.work == fingerprint.of_work(assignment, student))
-        ):
-            attempt = read_attempt(assignment.submitted(student))
-            flag = attempt.late if attempt else None
-            result = _with_collection(result, attempt, assignment.master.stem) if attempt else result
-            questions = [
-                _question(ledger, q, grades[record.id], comments[record.id]) for q in result.questions
-            ]
-            questions = [question for question in questions if question.points or question.found.answer]
-            standing = replace(
-                standing, questions=questions, result=result, lateness=deadline.lateness(student, flag)
-            )
-            standing = _judged(standing, ledger, grades[record.id], flag)
-        elif record or student in submitted:
-            reason = f"Run `coursework grade {assignment.name}`: these files have not been marked."
-            standing = replace(standing, status=Status.NOT_MARKED, attention=[reason])
-        found.append(standing)
-    ledger.record_lateness(found)
-    return found
+def student_grades(
+    rows: Rows, only: Iterable[str] | None = None, *, pictures: bool = True
+) -> list[StudentGrade]:
+    return list(each_grade(rows, only, pictures=pictures))
 
 
-def _with_collection(result: Result, attempt: Attempt, name: str) -> Result:
-    """Add what `collect` did before marking saw the files."""
-    skipped = [f"Not collected: {why}." for why in attempt.skipped]
-    if result.unreadable:
-        return replace(result, unreadable="; ".join(attempt.skipped) or result.unreadable)
-    original = attempt.original or ""
-    renamed = [] if original.startswith(name) and original.endswith(".ipynb") else [RENAMED]
-    return replace(result, notes=list(dict.fromkeys([*result.notes, *renamed, *skipped])))
+def each_grade(
+    rows: Rows, only: Iterable[str] | None = None, *, pictures: bool = True
+) -> Iterator[StudentGrade]:
+    """Everyone enrolled or with work, by id. A large class's plots and attachments fill a lot of memory."""
+    return (grade for grade, _ in with_submissions(rows, only, pictures=pictures))
 
 
-def _score(grade: Any) -> float | None:
-    score = grade.auto_score if grade.manual_score is None else grade.manual_score
-    return None if score is None else float(score + (grade.extra_credit or 0))
+def with_submissions(
+    rows: Rows, only: Iterable[str] | None, *, pictures: bool
+) -> Iterator[tuple[StudentGrade, Submission | None]]:
+    deadline, names, name = Deadline(rows), rows.names(), rows.assignment.name
+    submitted, out_of = set(rows.assignment.students()), round(sum(rows.points.values()), 6)
+    students = sorted({*names, *submitted} if only is None else set(only))
+    stored = submission.read(rows, students)
+    for student in students:
+        found = next(stored) if student in rows.records else None
+        grade = StudentGrade(student, names.get(student, ""), Status.ABSENT, out_of)
+        if student not in submitted:
+            yield grade, found
+        elif found and found.results and rows.work(student).matches(found.record.work):
+            yield _marked(grade, found, deadline, pictures), found
+        else:
+            reason = f"Run `coursework grade {name}`: these files have not been marked."
+            yield replace(grade, status=Status.NOT_MARKED, attention=[reason]), found
 
 
-def _question(
-    ledger: Rows, found: QuestionResult, grades: Mapping[str, Any], comments: Mapping[str, Any]
-) -> QuestionMark:
-    cells = [name for name in (found.id, *found.tests) if name in grades]
-    scores = {name: _score(grades[name]) for name in dict.fromkeys(cells) if ledger.points[name]}
-    verdicts = [v for v in found.verdicts if v.test in scores]
-    return QuestionMark(
-        found,
-        score=None if None in scores.values() else sum(filter(None, scores.values())),
-        points=sum(ledger.points[name] for name in scores),
-        comment=(comments[found.id].manual_comment or "") if found.id in comments else "",
-        adjusted=any(scores[verdict.test] != verdict.score for verdict in verdicts),
-        lost=[
-            replace(v, score=scores[v.test] or 0)
-            for v in verdicts
-            if (scores[v.test] or 0) < v.points and v.reason
-        ],
+def _marked(grade: StudentGrade, found: Submission, deadline: Deadline, pictures: bool) -> StudentGrade:
+    rows, given = found.rows, in_force(found)
+    attempt = read_attempt(rows.assignment.submitted(found.student))
+    flagged_late = attempt.late if attempt else None
+    marks = [_question(found, question, given, pictures) for question in found.questions]
+    results = {
+        name: replace(result, questions=[mark.found for mark in marks if mark.notebook == name])
+        for name, result in sorted(found.results.items())
+    }
+    grade = replace(
+        grade,
+        questions=[mark for mark in marks if mark.points or mark.score or mark.comment or mark.found.answer],
+        results=results,
+        result=_with_collection(_merged(results), attempt, rows.assignment.notebooks),
+        lateness=deadline.lateness(found.student, flagged_late),
+    )
+    grade = penalised(grade, rows)
+    holds = list(final.holds(grade, found, flagged_late))
+    withheld = [
+        f"The comment on {mark.found.id} was for an earlier answer, and is not shown."
+        for mark in marks
+        if mark.earlier_comment and mark.earlier_mark is None
+    ]
+    return replace(
+        grade,
+        status=holds[0][0] if holds else Status.MARKED,
+        attention=[*(advice for _, advice in holds if advice), *grade.result.doubts, *withheld],
+        adjustments=list(_adjustments(grade, found, given)),
     )
 
 
-def _judged(
-    standing: StudentGrade, ledger: Rows, grades: Mapping[str, Any], flagged_late: bool | None
-) -> StudentGrade:
-    by_hand = {name: grade for name, grade in grades.items() if grade.manual_score is not None}
-    wrong = [name for name, grade in by_hand.items() if not 0 <= grade.manual_score <= ledger.points[name]]
-    counted = {name for question in standing.questions for name in (question.found.id, *question.found.tests)}
-    attention = list(_attention(standing.result, by_hand))
-    if wrong:
-        status = Status.OUT_OF_RANGE
-        attention += [
-            f"{name} has {by_hand[name].manual_score:g} marks out of {ledger.points[name]:g}."
-            for name in wrong
-        ]
-    elif any(points and name not in counted for name, points in ledger.points.items()):
-        status = Status.NOT_MARKED
-        attention += [f"Run `coursework grade {ledger.assignment.name}`: the master has new graded cells."]
-    elif any(question.score is None for question in standing.questions):
-        status = Status.UNREADABLE if standing.result.unreadable else Status.AWAITING_MARKER
-    elif standing.lateness.unknown and flagged_late:
-        status = Status.TIME_UNKNOWN
-    else:
-        status = Status.MARKED
-    if status is Status.UNREADABLE:
-        attention += [f"Unreadable: {standing.result.unreadable}."]
-    if standing.lateness.unknown:
-        cause = (
-            "The LMS calls this late" if flagged_late else "No penalty was taken, as the download has no time"
+def _merged(results: Mapping[str, Result]) -> Result:
+    """Each remark says which notebook it is about, if there are several."""
+    if len(results) == 1:
+        return next(iter(results.values()))
+    remarks = {
+        field: [f"{name}: {text}" for name, result in results.items() for text in getattr(result, field)]
+        for field in ("notes", "doubts", "lint", "slow")
+    }
+    return Result(
+        [question for result in results.values() for question in result.questions],
+        unreadable="; ".join(dict.fromkeys(r.unreadable for r in results.values() if r.unreadable)),
+        file=", ".join(result.file for result in results.values() if result.file),
+        extra=[cell for result in results.values() for cell in result.extra],
+        **remarks,
+    )
+
+
+def _with_collection(result: Result, attempt: Attempt | None, notebooks: list[str]) -> Result:
+    """Add what `collect` did before marking saw the files."""
+    if attempt is None:
+        return result
+    if result.unreadable:
+        return replace(result, unreadable="; ".join(attempt.skipped) or result.unreadable)
+    skipped = [f"Not collected: {why}." for why in attempt.skipped]
+    original = attempt.original or ""
+    renamed = [] if original.startswith(tuple(notebooks)) and original.endswith(".ipynb") else [RENAMED]
+    return replace(result, notes=list(dict.fromkeys([*result.notes, *renamed, *skipped])))
+
+
+def _question(
+    stored: Submission, question: Question, given: Mapping[Key, Given], pictures: bool
+) -> QuestionMark:
+    found, rows = question.found, stored.rows
+    scores = {cell: score_of(stored.grades[cell]) for cell in question.cells if cell in stored.grades}
+    for cell in (cell for cell, score in scores.items() if score is None and not rows.points[cell]):
+        scores[cell] = stored.grades[cell].extra_credit or 0.0
+    score = None if None in scores.values() else round(sum(filter(None, scores.values())), 6)
+    own = {key: why_stale(stored, key, each) for key, each in given.items() if key[0] in (found.id, *scores)}
+    is_comment_stale = bool(own.pop((found.id, log.COMMENT), ""))
+    comment = str(given[found.id, log.COMMENT].value) if (found.id, log.COMMENT) in given else ""
+    stale = next(filter(None, own.values()), "")
+    if stale:
+        waiting = (
+            f"The mark for {found.id} was given {stale}. Give it again, or confirm it in the formgrader."
         )
-        attention += [f"{cause}. If it was late, give the time it came in c.Coursework.received."]
-    return replace(standing, status=status, attention=attention)
+    elif found.held and not any(field == log.MARK for _, field in own):
+        waiting = f"{found.id} needs a person's mark: {found.held}"
+    else:
+        waiting = f"{found.id} has no mark yet." if score is None else ""
+    verdicts = [(v, scores[v.test] or 0.0) for v in found.verdicts if v.test in scores and not stale]
+    return QuestionMark(
+        found
+        if pictures or not (found.plots or found.attachments)
+        else replace(found, plots=[], attachments={}),
+        score=None if waiting else score,
+        points=stored.points(question),
+        comment="" if is_comment_stale else comment,
+        adjusted=any(abs(now - verdict.score) > 1e-6 for verdict, now in verdicts),
+        lost=[replace(v, score=now) for v, now in verdicts if now < v.points and v.reason],
+        notebook=question.notebook,
+        digest=question.digest,
+        by_person=bool(own) and not stale,
+        waiting=waiting,
+        earlier_mark=(score or 0.0) if stale else None,
+        earlier_comment=comment if is_comment_stale else "",
+    )
 
 
-def _attention(result: Result, by_hand: Mapping[str, Any]) -> Iterator[str]:
-    yield from result.doubts
-    if earlier := [name for name, grade in by_hand.items() if grade.needs_manual_grade]:
-        yield f"The marks given by hand for {', '.join(earlier)} were for an earlier attempt."
+def _adjustments(grade: StudentGrade, found: Submission, given: Mapping[Key, Given]) -> Iterator[Adjustment]:
+    rows = found.rows
+    for mark in (mark for mark in grade.questions if mark.by_person):
+        keys = [(cell, log.MARK) for cell in found.question_of[mark.found.id].cells]
+        if (told := [given[key] for key in keys if key in given and given[key].reason]) and not mark.waiting:
+            last = max(told, key=lambda each: each.time)
+            text = f"The mark for {mark.found.id} was set to {mark.score:g} out of {mark.points:g}."
+            yield Adjustment(mark.found.id, text, last.reason, datetime.fromisoformat(last.time))
+    for test, entry in rows.awarded.items():
+        if question := found.question_of.get(test):
+            text = f"Everyone was given the {rows.points[test]:g} for the test {test}."
+            yield Adjustment(question.found.id, text, entry.why, entry.time)
+    if (extension := rows.decisions[log.EXTENSION].get(grade.student)) and (due := grade.lateness.due):
+        text = f"Your deadline was moved to {due:%d %B %Y, %H:%M %Z}."
+        yield Adjustment("", text, extension.why, extension.time)
+    if waiver := rows.decisions[log.WAIVER].get(grade.student):
+        yield Adjustment("", "Any late penalty was waived.", waiver.why, waiver.time)

@@ -1,165 +1,211 @@
-"""One assignment's rows in the gradebook, read and written in bulk."""
+"""One assignment's rows in the gradebook: its cells, its submissions and its students."""
 
 import contextlib
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from nbgrader import api
-from sqlalchemy import bindparam, case, delete, insert, select, update
+from sqlalchemy import Connection, func, select
 
+from coursework.course.fingerprint import Rules, Work
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
-from coursework.gradebook import tables as book
-from coursework.gradebook.tables import RESULTS
-from coursework.result import Result
-from coursework.student_grade import StudentGrade
+from coursework.gradebook import log
+from coursework.gradebook.tables import (
+    ASSIGNMENTS,
+    CELL_KINDS,
+    CELLS,
+    COMMENTS,  # noqa: F401
+    GRADES,
+    NOTEBOOKS,
+    RESULTS,
+    STATE,
+    STUDENTS,
+    SUBMISSIONS,
+    SUBMITTED,
+    connected,
+)
 
-GRADES, COMMENTS = api.Grade.__table__, api.Comment.__table__
+if TYPE_CHECKING:
+    from coursework.notebook.master import Master
 
 
 @dataclass(frozen=True)
+class Cell:
+    id: str
+    notebook: str
+    name: str
+
+
+@dataclass
 class Record:
-    """A student's submission as the gradebook has it."""
+    """A student's submission as the gradebook has it. One that stock nbgrader marked has no digests."""
 
     id: str
-    submission_id: str
-    extension: Any
-    work: str | None
-    rules: str | None
+    timestamp: datetime | None = None
+    extension: timedelta | None = None
+    work: str | None = None
+    rules: str | None = None
+    notebooks: dict[str, str] = field(default_factory=dict)
+    """The id of each submitted notebook, by its name."""
+    penalty: float = 0.0
 
 
 class Rows:
-    def __init__(self, gradebook: api.Gradebook, assignment: Assignment) -> None:
-        self.gradebook, self.db, self.assignment = gradebook, gradebook.db, assignment
-        query = (
-            self.db.query(api.Notebook).join(api.Assignment).filter(api.Assignment.name == assignment.name)
-        )
-        self._load(query.first())
+    """A cell goes by its grade id, or by `notebook/id` if two of the notebooks have that id."""
 
-    def _load(self, notebook: Any) -> None:
-        """Copy what is needed out of the ORM, which would read it again after every commit."""
-        self.notebook_id = notebook.id if notebook else None
-        self.assignment_id = notebook.assignment_id if notebook else None
-        self.duedate = notebook.assignment.duedate if notebook else None
-        cells = notebook._base_cells if notebook else []
-        self.graded = {cell.name: cell.id for cell in cells if api.Grade in book.rows_for(cell)}
-        self.commented = {cell.name: cell.id for cell in cells if api.Comment in book.rows_for(cell)}
-        self.points = {cell.name: cell.max_score for cell in cells if api.Grade in book.rows_for(cell)}
+    def __init__(self, db: Connection, assignment: Assignment) -> None:
+        self.db, self.assignment = db, assignment
+        self._work: dict[str, Work] = {}
+        self.load()
+
+    def load(self) -> None:
+        name = self.assignment.name
+        own = self.db.execute(select(ASSIGNMENTS).filter_by(name=name)).first()
+        state = self.db.execute(select(STATE).filter_by(name=name)).mappings().first()
+        self.state = dict(state or dict.fromkeys(STATE.c.keys()))
+        self.assignment_id = own.id if own else None
+        self.duedate = own.duedate if own and own.duedate != self.state["duedate"] else None
+        """The due date that was set in nbgrader, in UTC."""
+        query = select(NOTEBOOKS.c.name, NOTEBOOKS.c.id).filter_by(assignment_id=self.assignment_id or "")
+        self.notebooks = {row.name: row.id for row in self.db.execute(query.order_by("name"))}
+        self._load_cells()
+        self._load_records()
+
+    def _load_cells(self) -> None:
+        test, task = CELL_KINDS["GradeCell"], CELL_KINDS["TaskCell"]
+        points = func.coalesce(test.c.max_score, task.c.max_score)
+        found = self.db.execute(
+            select(CELLS.c.id, NOTEBOOKS.c.name, CELLS.c.name, CELLS.c.type, points)
+            .join_from(CELLS, NOTEBOOKS, NOTEBOOKS.c.id == CELLS.c.notebook_id)
+            .outerjoin(test, test.c.id == CELLS.c.id)
+            .outerjoin(task, task.c.id == CELLS.c.id)
+            .where(NOTEBOOKS.c.id.in_(self.notebooks.values()))
+            .order_by(NOTEBOOKS.c.name, CELLS.c.name)
+        ).all()
+        uses = Counter(name for _, name in {(notebook, name) for _, notebook, name, *_ in found})
+        self._shared = {name for name, count in uses.items() if count > 1}
+        self.graded: dict[str, Cell] = {}
+        self.commented: dict[str, Cell] = {}
+        self.points: dict[str, float] = {}
+        for key, notebook, name, kind, maximum in found:
+            cell, known_as = Cell(key, notebook, name), self.id_of(notebook, name)
+            if kind != "SolutionCell":
+                self.graded[known_as], self.points[known_as] = cell, maximum
+            if kind != "GradeCell":
+                self.commented[known_as] = cell
         self.by_hand = [name for name in self.graded if name in self.commented]
-        submitted, whole = api.SubmittedNotebook, api.SubmittedAssignment
-        rows = self.db.execute(
-            select(whole.student_id, submitted.id, whole.id, whole.extension, RESULTS.c.work, RESULTS.c.rules)
-            .join(whole, submitted.assignment_id == whole.id)
-            .outerjoin(RESULTS, RESULTS.c.notebook_id == submitted.id)
-            .where(submitted.notebook_id == self.notebook_id)
-        )
-        self.records = {student: Record(*rest) for student, *rest in rows}
 
-    def sync(self, release: Any) -> None:
-        self._load(
-            book.sync_cells(self.gradebook, self.assignment.name, self.assignment.master.stem, release)
-        )
+    def _load_records(self) -> None:
+        names = {key: name for name, key in self.notebooks.items()}
+        query = select(SUBMISSIONS).filter_by(assignment_id=self.assignment_id or "")
+        self.records = {r.student_id: Record(r.id, r.timestamp, r.extension) for r in self.db.execute(query)}
+        by_id = {record.id: record for record in self.records.values()}
+        for row in self.db.execute(
+            select(SUBMITTED, RESULTS.c.work, RESULTS.c.rules)
+            .outerjoin(RESULTS, RESULTS.c.notebook_id == SUBMITTED.c.id)
+            .where(SUBMITTED.c.notebook_id.in_(names))
+        ):
+            if record := by_id.get(row.assignment_id):
+                record.notebooks[names[row.notebook_id]] = row.id
+                record.penalty += row.late_submission_penalty or 0
+                record.work, record.rules = row.work or record.work, row.rules or record.rules
+
+    def id_of(self, notebook: str, name: str) -> str:
+        return f"{notebook}/{name}" if name in self._shared else name
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(self.assignment)
+
+    def work(self, student: str) -> Work:
+        """Today's files. Each student's are read once."""
+        if student not in self._work:
+            self._work[student] = Work(self.assignment.submitted(student))
+        return self._work[student]
+
+    @property
+    def fault(self) -> str:
+        """What `grade` found to be wrong with today's master."""
+        return str(self.state["fault"]) if self.state["broken"] == self.rules.digest else ""
+
+    @property
+    def has_todays_cells(self) -> bool:
+        return self.state["rules"] == self.rules.digest
+
+    def set_state(self, **values: Any) -> None:
+        """The caller commits."""
+        if self.state != (state := self.state | values | {"name": self.assignment.name}):
+            self.db.execute(STATE.delete().filter_by(name=self.assignment.name))
+            self.db.execute(STATE.insert(), state)
+            self.state = state
+
+    @cached_property
+    def decisions(self) -> dict[str, dict[str, log.Entry]]:
+        """The extensions and waivers in force, by student, and the tests awarded to all, by their full id."""
+        found: dict[str, dict[str, log.Entry]] = defaultdict(dict)
+        for entry in log.entries(self, kinds=(log.EXTENSION, log.WAIVER, log.AWARD)):
+            found[entry.what].pop(key := entry.student or entry.question, None)
+            if entry.after:
+                found[entry.what][key] = entry
+        return found
+
+    @property
+    def extensions(self) -> dict[str, datetime]:
+        return {who: datetime.fromisoformat(e.after) for who, e in self.decisions[log.EXTENSION].items()}
+
+    @property
+    def awarded(self) -> dict[str, log.Entry]:
+        """The tests whose marks everyone gets. One is kept by its cell, whose id may come to be shared."""
+        names = {f"{cell.notebook}/{cell.name}": name for name, cell in self.graded.items()}
+        return {names[test]: entry for test, entry in self.decisions[log.AWARD].items() if test in names}
 
     def names(self) -> dict[str, str]:
-        rows = self.db.execute(select(api.Student.id, api.Student.first_name, api.Student.last_name))
-        return {student: " ".join(filter(None, names)) for student, *names in rows}
+        found = self.db.execute(select(STUDENTS.c.id, STUDENTS.c.first_name, STUDENTS.c.last_name))
+        return {student: " ".join(filter(None, names)) for student, *names in found}
 
     def enrol(self, names: dict[str, str]) -> None:
         """Add students, and names that are missing. The formgrader would take `<` in a name for markup."""
-        known = {student.id: student for student in self.db.query(api.Student)}
-        for student_id, name in names.items():
-            student = known.get(student_id) or api.Student(id=student_id)
-            if name and not (student.first_name or student.last_name):
-                first, _, last = name.translate(str.maketrans('<>"', "‹›”")).rpartition(" ")
-                student.first_name, student.last_name = first, last
-            self.db.add(student)
+        known = self.names()
+        for student, name in names.items():
+            first, _, last = name.translate(str.maketrans('<>"', "‹›”")).rpartition(" ")
+            values = {"first_name": first, "last_name": last} if name else {}
+            if student not in known:
+                self.db.execute(STUDENTS.insert(), {"id": student, **values})
+            elif name and not known[student]:
+                self.db.execute(STUDENTS.update().filter_by(id=student), values)
         self.db.commit()
 
-    def result(self, record: Record) -> Result | None:
-        text = self.db.scalar(select(RESULTS.c.result).where(RESULTS.c.notebook_id == record.id))
-        return Result.from_json(text) if text else None
+    def sync(self, masters: Iterable["Master"]) -> None:
+        """Make the gradebook's notebooks, cells and deadline those of today's masters and config."""
+        from coursework.gradebook import catching_up, cells
 
-    def rows(self, table: Any) -> dict[str, dict[str, Any]]:
-        """Every grade or comment, by submitted notebook and then by cell name."""
-        names = {cell: name for name, cell in (self.graded if table is GRADES else self.commented).items()}
-        found: dict[str, dict[str, Any]] = defaultdict(dict)
-        for row in self.db.execute(select(table).where(table.c.cell_id.in_(names))):
-            found[row.notebook_id][names[row.cell_id]] = row
-        return found
-
-    def save(self, student: str, result: Result, work: str, rules: str) -> None:
-        """One transaction: all of a submission's marks, or none. A person's marks and comments stay."""
-        record = self.records.get(student) or self._new_record(student)
-        blank = {question.id for question in result.questions if question.blank}
-        scores = {verdict.test: verdict.score for verdict in result.verdicts} | dict.fromkeys(blank, 0.0)
-        for_other_work = GRADES.c.needs_manual_grade | (record.work != work)
-        needed = case((GRADES.c.manual_score.is_(None), bindparam("open")), else_=for_other_work)
-        self.change(
-            GRADES,
-            [
-                (record, name, {"auto_score": scores.get(name), "open": name not in scores})
-                for name in self.graded
-            ],
-            needs_manual_grade=needed,
-        )
-        comments = {name: "No response." if name in blank else None for name in self.commented}
-        self.change(COMMENTS, [(record, name, {"auto_comment": text}) for name, text in comments.items()])
-        self.db.execute(delete(RESULTS).where(RESULTS.c.notebook_id == record.id))
-        self.db.execute(
-            insert(RESULTS),
-            {"notebook_id": record.id, "work": work, "rules": rules, "result": result.to_json()},
-        )
+        cells.sync(self, {master.name: master.release for master in masters})
+        catching_up.copy_deadline(self)
         self.db.commit()
-        self.records[student] = Record(record.id, record.submission_id, record.extension, work, rules)
 
-    def change(self, table: Any, changes: list[tuple[Record, str, dict[str, Any]]], **computed: Any) -> None:
-        """Update grades or comments. The caller commits."""
-        cells = self.graded if table is GRADES else self.commented
-        where = (table.c.cell_id == bindparam("cell"), table.c.notebook_id == bindparam("submitted"))
-        if rows := [
-            {"cell": cells[name], "submitted": record.id, **values} for record, name, values in changes
-        ]:
-            self.db.execute(update(table).where(*where).values(**computed), rows)
+    def rows(self, table: Any) -> dict[str, dict[str, Any]]:  # TEMPORARY
+        from coursework.gradebook.submission import read
 
-    def record_lateness(self, cohort: Sequence[StudentGrade]) -> None:
-        times, penalties = [], []
-        for standing in cohort:
-            if standing.questions:
-                record, received = self.records[standing.student], standing.lateness.received
-                timestamp = received and received.astimezone(UTC).replace(tzinfo=None)
-                times.append({"id": record.submission_id, "timestamp": timestamp})
-                penalties.append({"id": record.id, "late_submission_penalty": standing.penalty or None})
-        if times:
-            self.db.execute(update(api.SubmittedAssignment), times)
-            self.db.execute(update(api.SubmittedNotebook), penalties)
-            self.db.commit()
+        return {s.record.id: s.grades if table is GRADES else s.comments for s in read(self, self.records)}
 
-    def _new_record(self, student: str) -> Record:
-        record = Record(api.new_uuid(), api.new_uuid(), None, None, None)
-        if not self.db.scalar(select(api.Student.id).filter_by(id=student)):
-            self.db.execute(insert(api.Student.__table__), {"id": student})
-        submission = {"id": record.submission_id, "assignment_id": self.assignment_id, "student_id": student}
-        self.db.execute(insert(api.SubmittedAssignment.__table__), submission)
-        notebook = {"id": record.id, "assignment_id": record.submission_id, "notebook_id": self.notebook_id}
-        self.db.execute(insert(api.SubmittedNotebook.__table__), notebook)
-        for table, cells in ((GRADES, self.graded), (COMMENTS, self.commented)):
-            if cells:
-                self.db.execute(
-                    insert(table), [{"cell_id": cell, "notebook_id": record.id} for cell in cells.values()]
-                )
-        return record
+    def change(self, table: Any, changes: Any, **computed: Any) -> None:  # TEMPORARY
+        found = self.rows(table)
+        for record, name, values in changes:
+            self.db.execute(table.update().filter_by(id=found[record.id][name].id), values | computed)
 
     def require_marks(self) -> None:
         if not self.records:
             name = self.assignment.name
-            raise CourseworkError(f"Nothing has been marked for {name} yet. Run `coursework grade {name}`.")
+            raise CourseworkError(
+                self.fault or f"The gradebook has no marks for {name} yet. Run `coursework grade {name}`."
+            )
 
 
 @contextlib.contextmanager
 def open_rows(assignment: Assignment) -> Iterator[Rows]:
-    course = assignment.course
-    with course.locked(), book.opened(course.directory) as gradebook:
-        yield Rows(gradebook, assignment)
+    with assignment.course.locked(), connected(assignment.course) as db:
+        yield Rows(db, assignment)

@@ -1,28 +1,116 @@
-"""Opening nbgrader's gradebook, and keeping its list of cells in step with the master."""
+"""The gradebook's tables, nbgrader's and ours, and opening it.
+
+nbgrader's are described again here, with the columns that we use, so that no command waits for its slow import.
+"""
 
 import contextlib
-import json
 import os
 import sysconfig
+import uuid
 from collections.abc import Collection, Iterator
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from nbgrader import api, utils
-from nbgrader.coursedir import CourseDirectory
-from sqlalchemy import Column, MetaData, String, Table, Text, delete, insert, select
+import sqlalchemy as sql
+from sqlalchemy import Boolean, Column, DateTime, Float, Integer, Interval, String, Table, Text
 from sqlalchemy.exc import DatabaseError
 
 from coursework.errors import CourseworkError
 
+if TYPE_CHECKING:
+    from coursework.course.folder import Course
+
+THEIRS, OURS = sql.MetaData(), sql.MetaData()
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def _theirs(table: str, *text: str, **typed: Any) -> Table:
+    columns = [Column(name, kind) for name, kind in (dict.fromkeys(text, String) | typed).items()]
+    return Table(table, THEIRS, Column("id", String, primary_key=True, default=new_id), *columns)
+
+
+COURSES = _theirs("course")
+STUDENTS = _theirs("student", "first_name", "last_name", "email", "lms_user_id")
+ASSIGNMENTS = _theirs("assignment", "name", "course_id", duedate=DateTime)
+NOTEBOOKS = _theirs("notebook", "name", "assignment_id", "kernelspec")
+CELLS = _theirs("base_cell", "name", "notebook_id", "type")
+SOURCES = _theirs("source_cell", "name", "notebook_id", "cell_type", "source", "checksum", locked=Boolean)
+CELL_KINDS = {
+    "GradeCell": _theirs("grade_cells", "cell_type", max_score=Float),
+    "TaskCell": _theirs("task_cells", "cell_type", max_score=Float),
+    "SolutionCell": _theirs("solution_cells"),
+}
+SUBMISSIONS = _theirs(
+    "submitted_assignment", "assignment_id", "student_id", timestamp=DateTime, extension=Interval
+)
+SUBMITTED = _theirs(
+    "submitted_notebook", "assignment_id", "notebook_id", flagged=Boolean, late_submission_penalty=Float
+)
+"""Its `assignment_id` is that of a submission. Elsewhere in a student's rows, `notebook_id` points here."""
+GRADES = _theirs(
+    "grade",
+    "notebook_id",
+    "cell_id",
+    auto_score=Float,
+    manual_score=Float,
+    extra_credit=Float,
+    needs_manual_grade=Boolean,
+)
+COMMENTS = _theirs("comment", "notebook_id", "cell_id", "auto_comment", "manual_comment")
+
 RESULTS = Table(
     "coursework_result",
-    MetaData(),
+    OURS,
     Column("notebook_id", String(32), primary_key=True),
     Column("work", String(32), nullable=False),
     Column("rules", String(32), nullable=False),
     Column("result", Text, nullable=False),
 )
-"""Our one table. A row belongs to a `submitted_notebook`, and is written with that notebook's marks."""
+"""What marking found in a submitted notebook, with digests of the files and the rules that it came from."""
+GIVEN = Table(
+    "coursework_given",
+    OURS,
+    Column("student", String(128), primary_key=True),
+    Column("cell_id", String(32), primary_key=True),
+    Column("field", String(32), primary_key=True),
+    Column("given", sql.JSON, nullable=False),
+)
+"""For each mark or comment by a person, the answer and the maximum that it was given to."""
+LOG = Table(
+    "coursework_log",
+    OURS,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", String(128), nullable=False),
+    Column("time", DateTime, nullable=False),
+    Column("student", String(128), nullable=False, index=True),
+    Column("question", Text, nullable=False),
+    Column("what", String(32), nullable=False, index=True),
+    Column("before", sql.JSON),
+    Column("after", sql.JSON),
+    Column("who", Text, nullable=False),
+    Column("why", Text, nullable=False),
+)
+STATE = Table(
+    "coursework_assignment",
+    OURS,
+    Column("name", String(128), primary_key=True),
+    Column("rules", String(32), doc="The rules from which nbgrader's list of cells was last made."),
+    Column("broken", String(32), doc="The rules under which the master was last found to be broken."),
+    Column("fault", Text),
+    Column("duedate", DateTime, doc="The deadline that was copied from the config to nbgrader's table."),
+)
+
+
+def default_url(root: Path) -> str:
+    """nbgrader's default is not escaped, so a `?` or `%` in the course's path would send it elsewhere."""
+    return str(sql.URL.create("sqlite", database=str(root / "gradebook.db")))
+
+
+def url_of(course: "Course") -> str:
+    return str(course.option("db_url", "") or default_url(course.root))
 
 
 def find_alembic() -> None:
@@ -33,103 +121,48 @@ def find_alembic() -> None:
 
 
 @contextlib.contextmanager
-def opened(directory: CourseDirectory) -> Iterator[api.Gradebook]:
-    find_alembic()
+def connected(course: "Course") -> Iterator[sql.Connection]:
+    """The gradebook, with any tables that it lacks added. What is not committed is dropped."""
+    engine = sql.create_engine(url := url_of(course))
     try:
-        with api.Gradebook(directory.db_url, directory.course_id or "default_course") as gradebook:
-            RESULTS.create(gradebook.engine, checkfirst=True)
-            yield gradebook
+        with engine.connect() as db:
+            present = set(sql.inspect(db).get_table_names())
+            if not present.issuperset(THEIRS.tables):
+                from nbgrader.api import Gradebook
+
+                find_alembic()
+                Gradebook(url, course.option("course_id", "") or "default_course").close()
+            if missing := [table for name, table in OURS.tables.items() if name not in present]:
+                OURS.create_all(db, missing)
+                db.commit()
+            yield db
     except DatabaseError as error:
-        raise CourseworkError(f"The gradebook at {directory.db_url} cannot be used: {error.orig}.") from None
+        raise CourseworkError(f"The gradebook at {engine.url} cannot be used: {error.orig}.") from None
+    finally:
+        engine.dispose()
 
 
-def remove_students(gradebook: api.Gradebook, students: Collection[str]) -> None:
-    submissions = select(api.SubmittedAssignment.id).where(api.SubmittedAssignment.student_id.in_(students))
-    notebooks = select(api.SubmittedNotebook.id).where(api.SubmittedNotebook.assignment_id.in_(submissions))
-    for table in (api.Grade.__table__, api.Comment.__table__, RESULTS):
-        gradebook.db.execute(delete(table).where(table.c.notebook_id.in_(notebooks)))
-    for kind, ids in (
-        (api.SubmittedNotebook, notebooks),
-        (api.SubmittedAssignment, submissions),
-        (api.Student, students),
-    ):
-        gradebook.db.execute(delete(kind.__table__).where(kind.id.in_(ids)))
-    gradebook.db.commit()
+def opened(directory: Any) -> Any:  # TEMPORARY
+    from nbgrader.api import Gradebook
+
+    find_alembic()
+    OURS.create_all((book := Gradebook(directory.db_url)).engine)
+    return book
 
 
-def rows_for(cell: api.BaseCell) -> list[Any]:
-    """The tables in which each submission has a row for this cell."""
-    kinds = {
-        api.GradeCell: [api.Grade],
-        api.SolutionCell: [api.Comment],
-        api.TaskCell: [api.Grade, api.Comment],
-    }
-    return kinds[type(cell)]
-
-
-def sync_cells(gradebook: api.Gradebook, assignment: str, name: str, release: Any) -> api.Notebook:
-    """Unlike nbgrader's `SaveCells`, this adds and removes cells when there are submissions already."""
-    db = gradebook.db
-    parent = db.query(api.Assignment).filter_by(name=assignment).one_or_none()
-    parent = parent or api.Assignment(assignment, course_id=gradebook.course_id)
-    db.add(parent)
-    notebook = next(iter(parent.notebooks), None) or api.Notebook(assignment=parent)
-    notebook.name, notebook.kernelspec = name, json.dumps(release.metadata.get("kernelspec", {}))
-    db.add(notebook)
-    stale = {(type(cell), cell.name): cell for cell in [*notebook._base_cells, *notebook.source_cells]}
-    for kind, grade_id, values in _wanted(release):
-        cell = stale.pop((kind, grade_id), None) or _add(gradebook, notebook, kind(name=grade_id, **values))
-        for column, value in values.items():
-            setattr(cell, column, value)
-    for cell in stale.values():
-        _remove(gradebook, cell)
+def remove_students(db: sql.Connection, students: Collection[str]) -> None:
+    """Delete them from nbgrader's tables, and from each of ours that has a column `student`."""
+    db = db.engine.connect() if hasattr(db, "db") else db  # TEMPORARY
+    submissions = sql.select(SUBMISSIONS.c.id).where(SUBMISSIONS.c.student_id.in_(students))
+    notebooks = sql.select(SUBMITTED.c.id).where(SUBMITTED.c.assignment_id.in_(submissions))
+    for table in (GRADES, COMMENTS, RESULTS):
+        db.execute(table.delete().where(table.c.notebook_id.in_(notebooks)))
+    db.execute(SUBMITTED.delete().where(SUBMITTED.c.assignment_id.in_(submissions)))
+    db.execute(SUBMISSIONS.delete().where(SUBMISSIONS.c.student_id.in_(students)))
+    ours = sql.MetaData()
+    ours.reflect(db, only=lambda name, _: name.startswith("coursework_"), resolve_fks=False)
+    for table in ours.tables.values():
+        if "student" in table.c:
+            db.execute(table.delete().where(table.c.student.in_(students)))
+    db.execute(STUDENTS.delete().where(STUDENTS.c.id.in_(students)))
     db.commit()
-    return notebook
-
-
-def _wanted(release: Any) -> Iterator[tuple[type, str, dict[str, Any]]]:
-    for cell in release.cells:
-        marks = cell.metadata.get("nbgrader", {})
-        scored = {"max_score": float(marks.get("points", 0)), "cell_type": cell.cell_type}
-        for flag, kind, values in (
-            ("grade", api.GradeCell, scored),
-            ("task", api.TaskCell, scored),
-            ("solution", api.SolutionCell, {}),
-        ):
-            if marks.get(flag):
-                yield kind, marks["grade_id"], values
-        if utils.is_grade(cell) or utils.is_solution(cell) or utils.is_locked(cell):
-            source = {
-                "source": cell.source,
-                "checksum": marks.get("checksum"),
-                "locked": utils.is_locked(cell),
-            }
-            yield api.SourceCell, marks["grade_id"], {"cell_type": cell.cell_type, **source}
-
-
-def _add(gradebook: api.Gradebook, notebook: api.Notebook, cell: Any) -> Any:
-    db = gradebook.db
-    cell.notebook = notebook
-    db.add(cell)
-    db.flush()
-    if isinstance(cell, api.BaseCell):
-        submitted = db.scalars(select(api.SubmittedNotebook.id).filter_by(notebook_id=notebook.id)).all()
-        for table in rows_for(cell) if submitted else []:
-            db.execute(insert(table), [{"cell_id": cell.id, "notebook_id": each} for each in submitted])
-    return cell
-
-
-def _remove(gradebook: api.Gradebook, cell: Any) -> None:
-    db = gradebook.db
-    by_hand = {
-        api.Grade: api.Grade.manual_score.is_not(None) | (api.Grade.extra_credit > 0),
-        api.Comment: api.Comment.manual_comment != "",
-    }
-    for table in rows_for(cell) if isinstance(cell, api.BaseCell) else []:
-        if row := db.query(table).filter(table.cell_id == cell.id, by_hand[table]).first():
-            raise CourseworkError(
-                f"The master no longer has the cell {cell.name}, where a marker has given {row.student.id} a mark "
-                "or comment. Put the cell back under that id, or first clear those in the formgrader."
-            )
-        db.execute(delete(table).where(table.cell_id == cell.id))
-    db.delete(cell)

@@ -1,0 +1,94 @@
+"""Making the formgrader's lists agree with the commands. nbgrader has no setting for these, so its API is wrapped."""
+
+import contextlib
+import functools
+import glob
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from nbgrader.apps.api import NbGraderAPI
+
+from coursework.config import CONFIG
+from coursework.course.folder import Course
+from coursework.errors import CourseworkError
+from coursework.gradebook.catching_up import copy_deadline
+from coursework.gradebook.grades import student_grades
+from coursework.gradebook.rows import Rows
+from coursework.gradebook.tables import connected
+from coursework.student_grade import Status, StudentGrade
+
+
+def take_literally(root: Path) -> None:
+    """nbgrader builds glob patterns from the course's path, and so takes `[2027]` in it for a pattern."""
+    plain, escaped = str(root), glob.escape(str(root))
+
+    def literal(pattern: str, **options: Any) -> list[str]:
+        return glob.glob(pattern.replace(plain, escaped, 1), **options)  # noqa: PTH207
+
+    for name, module in list(sys.modules.items()) if plain != escaped else []:
+        if name.startswith("nbgrader.") and vars(module).get("glob") is glob:
+            vars(module)["glob"] = SimpleNamespace(**{**vars(glob), "glob": literal})
+
+
+def _assignments(api: NbGraderAPI, only: str | None = None) -> Iterator[Rows]:
+    """The course is not locked, or the whole server would wait while a class is being marked."""
+    root = Path(api.coursedir.root)
+    if "coursework" in str(api.config.Autograde.get("exporter_class")) and (root / CONFIG).is_file():
+        course = Course.at(root)
+        with connected(course) as db:
+            yield from (Rows(db, each) for each in course.assignments() if only in (None, each.name))
+
+
+def _show(shown: dict[str, Any], grade: StudentGrade) -> None:
+    shown["score"] = round(grade.so_far - grade.penalty, 2) if grade.is_current else 0.0
+    shown["needs_manual_grade"] = grade.is_current and grade.status is not Status.MARKED
+    shown["autograded"] = grade.is_current
+    shown["submitted"] = grade.status is not Status.ABSENT
+
+
+def _get_assignments(stock: Callable[..., Any], api: NbGraderAPI) -> Any:
+    for rows in _assignments(api):
+        copy_deadline(rows)
+        rows.db.commit()
+    return stock(api)
+
+
+def _get_submissions(stock: Callable[..., Any], api: NbGraderAPI, assignment_id: str) -> Any:
+    shown = {each["student"]: each for each in stock(api, assignment_id)}
+    for rows in _assignments(api, assignment_id):
+        for grade in student_grades(rows, shown, pictures=False):
+            _show(shown[grade.student], grade)
+    return [each for each in shown.values() if each["submitted"]]
+
+
+def _get_student_submissions(stock: Callable[..., Any], api: NbGraderAPI, student_id: str) -> Any:
+    shown = {each["name"]: each for each in stock(api, student_id)}
+    for rows in _assignments(api):
+        _show(shown[rows.assignment.name], *student_grades(rows, [student_id], pictures=False))
+    return list(shown.values())
+
+
+def _get_students(stock: Callable[..., Any], api: NbGraderAPI) -> Any:
+    shown = {each["id"]: each for each in stock(api)}
+    for rows in _assignments(api):
+        for student in rows.records.keys() & shown:
+            shown[student]["score"] = round(shown[student]["score"] - rows.records[student].penalty, 2)
+    return list(shown.values())
+
+
+def install() -> None:
+    def wrap(ours: Callable[..., Any], stock: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(stock)
+        def method(api: NbGraderAPI, *args: Any, **options: Any) -> Any:
+            with contextlib.suppress(CourseworkError):  # The commands say what is wrong with the config.
+                return ours(stock, api, *args, **options)
+            return stock(api, *args, **options)
+
+        return method
+
+    for ours in (_get_assignments, _get_submissions, _get_student_submissions, _get_students):
+        name = ours.__name__.lstrip("_")
+        setattr(NbGraderAPI, name, wrap(ours, getattr(NbGraderAPI, name)))

@@ -1,0 +1,76 @@
+"""Keeping nbgrader's own tables and the log in agreement with what the commands show."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import func, select
+
+from coursework.config import CONFIG
+from coursework.gradebook import given, log
+from coursework.gradebook.grades import with_submissions
+from coursework.gradebook.rows import Rows
+from coursework.gradebook.submission import Submission
+from coursework.gradebook.tables import ASSIGNMENTS, GRADES, SUBMISSIONS, SUBMITTED
+from coursework.gradebook.takeover import timestamp_in
+from coursework.student_grade import StudentGrade
+
+
+def catch_up(rows: Rows, only: Iterable[str] | None = None, *, pictures: bool = False) -> list[StudentGrade]:
+    """Log the formgrader's changes, give it the deadline and the penalties, and commit. Returns the grades.
+
+    It writes only what differs.
+    """
+    cohort = []
+    for grade, submission in with_submissions(rows, only, pictures=pictures):
+        cohort.append(grade)
+        if submission and submission.results:
+            given.notice(submission)
+        if submission and grade.is_current:
+            _write_lateness(grade, submission)
+    copy_deadline(rows)
+    rows.db.commit()
+    return cohort
+
+
+def copy_deadline(rows: Rows) -> None:
+    """The config's deadline replaces the formgrader's, and goes again when it leaves the config."""
+    due = rows.assignment.course.settings.deadline(rows.assignment.name)
+    copied, shown = due and due.replace(tzinfo=None), rows.duedate or rows.state["duedate"]
+    if rows.assignment_id and copied != shown and (copied or not rows.duedate):
+        rows.db.execute(ASSIGNMENTS.update().filter_by(id=rows.assignment_id), {"duedate": copied})
+        rows.set_state(duedate=copied)
+        times = (time and f"{time} UTC" for time in (shown, copied))
+        log.add(rows, log.Entry("", "", log.DEADLINE, next(times), next(times), CONFIG, ""))
+        rows.duedate = None
+
+
+def _write_lateness(grade: StudentGrade, submission: Submission) -> None:
+    rows, record = submission.rows, submission.record
+    # The formgrader takes work for not autograded unless this is exactly the time in its folder.
+    if (timestamp := timestamp_in(rows.assignment.submitted(grade.student))) != record.timestamp:
+        rows.db.execute(SUBMISSIONS.update().filter_by(id=record.id), {"timestamp": timestamp})
+        record.timestamp = timestamp
+    if abs(grade.penalty - record.penalty) > 1e-6:
+        for notebook, key in record.notebooks.items():
+            score = sum(
+                question.score or 0.0 for question in grade.questions if question.notebook == notebook
+            )
+            share = grade.penalty and grade.penalty * score / grade.so_far
+            rows.db.execute(SUBMITTED.update().filter_by(id=key), {"late_submission_penalty": share or None})
+        why = f"{grade.lateness.percent:g}% of {grade.so_far:g}."
+        before = round(record.penalty, 6)
+        log.add(rows, log.Entry(grade.student, "", log.PENALTY, before, grade.penalty, "late policy", why))
+        record.penalty = grade.penalty
+
+
+def stored_totals(rows: Rows) -> dict[str, float]:
+    """Each submission's score less its penalty, as nbgrader's tables have them now."""
+    score = func.coalesce(GRADES.c.manual_score, GRADES.c.auto_score, 0) + func.coalesce(
+        GRADES.c.extra_credit, 0
+    )
+    query = select(GRADES.c.notebook_id, func.sum(score)).group_by(GRADES.c.notebook_id)
+    cells = [cell.id for cell in rows.graded.values()]
+    scores = {row[0]: row[1] for row in rows.db.execute(query.where(GRADES.c.cell_id.in_(cells)))}
+    return {
+        student: round(sum(scores.get(key, 0) for key in record.notebooks.values()) - record.penalty, 2)
+        for student, record in rows.records.items()
+    }

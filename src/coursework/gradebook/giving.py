@@ -1,0 +1,126 @@
+"""The one way in which a person's mark or comment enters the gradebook."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from coursework.errors import CourseworkError
+from coursework.gradebook import log
+from coursework.gradebook.given import for_today, in_force, notice, store, why_stale
+from coursework.gradebook.rows import Rows
+from coursework.gradebook.submission import Question, Submission, read_one, score_of
+from coursework.gradebook.tables import COMMENTS, GRADES
+
+
+def give(
+    rows: Rows,
+    student: str,
+    question: str,
+    *,
+    mark: float | None = None,
+    comment: str | None = None,
+    who: str,
+    why: str = "",
+    is_adjustment: bool = False,
+) -> None:
+    """Give a mark, a comment or both to the answer that was last marked, and log it. The caller commits.
+
+    None leaves that part alone, and an empty comment clears it. The student is told `why` only for an adjustment.
+    `question` may also be one test.
+    """
+    submission, asked = _find(rows, student, question)
+    notice(submission)
+    if mark is not None:
+        cells = asked.cells if question == asked.found.id else [question]
+        _mark(
+            submission, asked, question, _shares(submission, question, cells, mark), who, why, is_adjustment
+        )
+        key = asked.found.id, log.COMMENT
+        if (
+            comment is None
+            and key in submission.given
+            and why_stale(submission, key, in_force(submission)[key])
+        ):
+            comment = ""  # It was about the earlier answer. The log keeps it.
+    if comment is not None:
+        _comment(submission, asked.found.id, comment, who, why)
+
+
+def take_back(rows: Rows, student: str, question: str, *, who: str, why: str) -> None:
+    """Remove a person's mark from a question, so that its tests decide again. The caller commits."""
+    submission, asked = _find(rows, student, question)
+    notice(submission)
+    cells = asked.cells if question == asked.found.id else [question]
+    if not any((cell, field) in submission.given for cell in cells for field in (log.MARK, log.EXTRA_CREDIT)):
+        raise CourseworkError(f"No person has given {student} a mark for {question}.")
+    _mark(submission, asked, question, dict.fromkeys(cells), who, why, is_adjustment=False)
+
+
+def _find(rows: Rows, student: str, question: str) -> tuple[Submission, Question]:
+    name = rows.assignment.name
+    if student not in rows.records or not (submission := read_one(rows, student)).results:
+        raise CourseworkError(f"{student} has no marked work for {name}. Run `coursework grade {name}`.")
+    if question not in submission.question_of:
+        ids = ", ".join(q.found.id for q in submission.questions if submission.points(q))
+        raise CourseworkError(f"{name} has no question {question!r}. It has: {ids}.")
+    return submission, submission.question_of[question]
+
+
+def _shares(submission: Submission, question: str, cells: list[str], mark: float) -> dict[str, float]:
+    """nbgrader keeps marks by test. Each moves from its automatic mark by the same share of its room to move."""
+    points = {cell: submission.rows.points[cell] for cell in cells}
+    if not cells or not 0 <= mark <= round(sum(points.values()), 6):
+        raise CourseworkError(
+            f"The mark {mark:g} for {submission.student} is out of range: "
+            f"{question} is out of {sum(points.values()):g}."
+        )
+    start = {cell: min(submission.grades[cell].auto_score or 0.0, points[cell]) for cell in cells}
+    end = points if mark > sum(start.values()) else dict.fromkeys(cells, 0.0)
+    room = sum(end.values()) - sum(start.values())
+    share = (mark - sum(start.values())) / room if room else 0.0
+    return {cell: round(start[cell] + share * (end[cell] - start[cell]), 9) for cell in cells}
+
+
+def _mark(
+    submission: Submission,
+    asked: Question,
+    name: str,
+    shares: Mapping[str, float | None],
+    who: str,
+    why: str,
+    is_adjustment: bool,
+) -> None:
+    rows, grades = submission.rows, submission.grades
+    scores = [score_of(grades[cell]) for cell in shares]
+    before = None if None in scores else round(sum(filter(None, scores)), 6)
+    after = [grades[cell].auto_score if share is None else share for cell, share in shares.items()]
+    for cell, share in shares.items():
+        key, given = (cell, log.MARK), None
+        if share is not None:
+            whole = submission.points(asked) if name == asked.found.id else None
+            told = {"reason": why, "time": datetime.now(UTC).isoformat()} if is_adjustment else {}
+            given = replace(for_today(submission, key, share), question_out_of=whole, **told)  # type: ignore[arg-type]
+        store(submission, key, given)
+        store(submission, (cell, log.EXTRA_CREDIT), None)
+        is_open = share is None and grades[cell].auto_score is None
+        values = {"manual_score": share, "extra_credit": None, "needs_manual_grade": is_open}
+        rows.db.execute(GRADES.update().filter_by(id=grades[cell].id), values)
+    total = None if None in after else round(sum(filter(None, after)), 6)
+    log.add(rows, log.Entry(submission.student, name, log.MARK, before, total, who, why))
+
+
+def _comment(submission: Submission, name: str, text: str, who: str, why: str) -> None:
+    if name not in submission.comments:
+        if text:
+            raise CourseworkError(
+                f"{name} has no answer cell, so nbgrader has nowhere to keep a comment on it."
+            )
+        return
+    key, row = (name, log.COMMENT), submission.comments[name]
+    given = for_today(submission, key, text) if text else None
+    if submission.given.get(key) != (given and vars(given)):
+        store(submission, key, given)
+        submission.rows.db.execute(COMMENTS.update().filter_by(id=row.id), {"manual_comment": text or None})
+        log.add(
+            submission.rows, log.Entry(submission.student, *key, row.manual_comment, text or None, who, why)
+        )

@@ -1,0 +1,31 @@
+"""What changes a late penalty after the deadline has been applied: a waiver, or nbgrader's own late plugin."""
+
+from dataclasses import replace
+
+from coursework.gradebook import log
+from coursework.gradebook.rows import Rows
+from coursework.student_grade import StudentGrade
+
+
+def penalised(grade: StudentGrade, rows: Rows) -> StudentGrade:
+    course, lateness = rows.assignment.course, grade.lateness
+    if grade.student in rows.decisions[log.WAIVER]:
+        return replace(grade, lateness=replace(lateness, percent=0.0, unknown=False, held=""))
+    has_plugin = course.config.get("AssignLatePenalties") or course.config.get("LateSubmissionPlugin")
+    if course.settings.has_late_policy or not (has_plugin and grade.so_far > 0):
+        return grade
+    if not (lateness.due and lateness.received and lateness.received > lateness.due):
+        return grade
+    from nbgrader.preprocessors import AssignLatePenalties
+
+    step = AssignLatePenalties(config=course.config)
+    step.init_plugin()
+    seconds, penalty = (lateness.received - lateness.due).total_seconds(), 0.0
+    for (
+        notebook
+    ) in grade.results:  # nbgrader asks about each notebook, and keeps the answer within its score.
+        score = sum(question.score or 0.0 for question in grade.questions if question.notebook == notebook)
+        penalty += max(
+            0.0, min(score, step.plugin_inst.late_submission_penalty(grade.student, score, seconds) or 0)
+        )
+    return replace(grade, lateness=replace(lateness, percent=100 * penalty / grade.so_far))

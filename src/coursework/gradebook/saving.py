@@ -1,0 +1,139 @@
+"""Writing what marking found into the gradebook."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from sqlalchemy import bindparam, select
+
+from coursework.course.folder import cells_in
+from coursework.gradebook import given, log
+from coursework.gradebook.rows import Record, Rows
+from coursework.gradebook.submission import Submission, read_one
+from coursework.gradebook.tables import (
+    COMMENTS,
+    GRADES,
+    RESULTS,
+    STUDENTS,
+    SUBMISSIONS,
+    SUBMITTED,
+    new_id,
+)
+from coursework.gradebook.takeover import timestamp_in
+from coursework.result import Result
+
+STUB = re.compile(r"(BEGIN|END) SOLUTION|YOUR (ANSWER|CODE) HERE|raise NotImplementedError\(\)|[#\s]")
+
+
+def left_for_marker(rows: Rows) -> set[str]:
+    """The hand-marked cells in which the master has nothing, so that an empty one need not be a missing answer."""
+    return {
+        rows.id_of(path.stem, cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
+        for path in rows.assignment.masters
+        for cell in cells_in(path)
+        if not STUB.sub("", cell["source"])
+    }.intersection(rows.by_hand)
+
+
+def save(rows: Rows, student: str, results: Mapping[str, Result], for_marker: Collection[str]) -> None:
+    """Store each notebook's result for today's files. People's marks and comments stay. The caller commits."""
+    if student not in rows.records:
+        rows.records[student] = _new_record(rows, student)
+    old = read_one(rows, student)
+    given.notice(old)
+    record, work = old.record, rows.work(student)
+    is_same = work.matches(record.work)
+    for notebook in results.keys() - record.notebooks:
+        record.notebooks[notebook] = key = new_id()
+        values = {"assignment_id": record.id, "notebook_id": rows.notebooks[notebook], "flagged": False}
+        rows.db.execute(SUBMITTED.insert(), {"id": key, **values})
+    # A person's mark stands if its answer is unchanged, or if the files are and only the reading of them differs.
+    kept = {key for key, each in given.in_force(old).items() if is_same and _was_for(old, key, each)}
+    record = replace(record, work=record.work if is_same else work.digest, rules=rows.rules.with_engine)
+    new = Submission(rows, student, record, dict(results), old.grades, old.comments, old.given)
+    flagged = _carry_over(new, kept)
+    why = (
+        "The rules or the engine changed."
+        if is_same
+        else "New files."
+        if old.results
+        else "First marked here."
+    )
+    _write_scores(new, for_marker, flagged, why)
+    rows.db.execute(RESULTS.delete().where(RESULTS.c.notebook_id.in_(record.notebooks.values())))
+    digests = {"work": record.work, "rules": record.rules}
+    stored = [
+        {"notebook_id": record.notebooks[n], "result": r.to_json(), **digests} for n, r in results.items()
+    ]
+    rows.db.execute(RESULTS.insert(), stored)
+    rows.records[student] = record
+
+
+def _new_record(rows: Rows, student: str) -> Record:
+    record = Record(new_id(), timestamp_in(rows.assignment.submitted(student)))
+    if not rows.db.scalar(select(STUDENTS.c.id).filter_by(id=student)):
+        rows.db.execute(STUDENTS.insert(), {"id": student})
+    values = {"assignment_id": rows.assignment_id, "student_id": student, "timestamp": record.timestamp}
+    rows.db.execute(SUBMISSIONS.insert(), {"id": record.id, **values})
+    return record
+
+
+def _was_for(submission: Submission, key: given.Key, each: given.Given) -> bool:
+    question = submission.question_of.get(key[0])
+    return each.work == submission.record.work or bool(question and each.answer == question.digest)
+
+
+def _carry_over(new: Submission, kept: Collection[given.Key]) -> set[str]:
+    """Tie the marks that stand to the new result. Returns the cells whose marks must be given again."""
+    flagged = set()
+    for key, values in list(new.given.items()):
+        each = given.Given(**values)
+        if key in kept or _was_for(new, key, each):
+            today = given.for_today(new, key, each.value)
+            each = replace(each, work=today.work, answer=today.answer)
+        if is_stale := key[1] != log.COMMENT and bool(given.why_stale(new, key, each)):
+            flagged.add(key[0])
+        given.store(new, key, replace(each, asked_again=is_stale))
+    return flagged
+
+
+def _write_scores(new: Submission, for_marker: Collection[str], flagged: set[str], why: str) -> None:
+    rows, found = new.rows, [question.found for question in new.questions]
+    blank = {question.id for question in found if question.blank}.difference(for_marker)
+    scores = dict.fromkeys(blank.intersection(rows.points), 0.0)
+    scores |= {verdict.test: verdict.score for question in found for verdict in question.verdicts}
+    scores |= {test: rows.points[test] for test in rows.awarded}
+    for question in new.questions:
+        if question.found.held and not any((cell, log.MARK) in new.given for cell in question.cells):
+            flagged.update(question.cells)
+    grades = {
+        name: {
+            "auto_score": scores.get(name),
+            "needs_manual_grade": name in flagged or not (name in scores or (name, log.MARK) in new.given),
+        }
+        for name in rows.graded
+    }
+    comments = {name: {"auto_comment": "No response." if name in blank else None} for name in rows.commented}
+    for table, cells, old, wanted in (
+        (GRADES, rows.graded, new.grades, grades),
+        (COMMENTS, rows.commented, new.comments, comments),
+    ):
+        if changed := [{"row": old[name].id, **values} for name, values in wanted.items() if name in old]:
+            rows.db.execute(table.update().where(table.c.id == bindparam("row")), changed)
+        places = {name: (cell.id, new.record.notebooks[cell.notebook]) for name, cell in cells.items()}
+        added = [
+            {"cell_id": c, "notebook_id": n, **wanted[name]}
+            for name, (c, n) in places.items()
+            if name not in old
+        ]
+        if added:
+            rows.db.execute(table.insert(), added)
+    changes = [
+        (name, new.grades[name].auto_score if name in new.grades else None, scores.get(name))
+        for name in grades
+    ]
+    if not new.grades:
+        changes = [("", None, round(sum(scores.values()), 6))]
+    log.add(
+        rows, *(log.Entry(new.student, n, log.AUTOMATIC, a, b, "grade", why) for n, a, b in changes if a != b)
+    )

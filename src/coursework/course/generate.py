@@ -35,6 +35,8 @@ class Generation:
         self.steps: list[Any] = []
         self.files = [path, Path(__file__)]
         """The files that the result depends on, so far as they are known."""
+        self.ids: set[str] = set()
+        """The cell ids that the author saved. nbformat makes up others at random."""
         self.resources = {
             "nbgrader": {"assignment": assignment.name, "notebook": path.stem, "student": "."},
             "metadata": {"path": str(assignment.source), "name": path.stem},
@@ -75,11 +77,7 @@ class Generation:
         text = path.read_text("utf-8-sig")
         with warnings.catch_warnings(action="ignore"):
             notebook = nbformat.reads(text, as_version=4)
-        for cell in notebook.cells:
-            if (
-                f'"{cell.get("id")}"' not in text
-            ):  # nbformat made this id up, and would make another next time.
-                cell.pop("id", None)
+        self.ids |= {cell.id for cell in notebook.cells if f'"{cell.get("id")}"' in text}
         return MetadataValidator().upgrade_notebook_metadata(notebook)
 
     def _apply(self, release: NotebookNode) -> tuple[NotebookNode, NotebookNode]:
@@ -103,7 +101,7 @@ class Generation:
         # A lecturer's own step may add and remove cells. Students see its result, so marking does too.
         master.cells = [copy.deepcopy(written.get(_identity(cell), [cell])[0]) for cell in release.cells]
         for notebook in (master, release):
-            _settle_ids(notebook)
+            _settle_ids(notebook, set(self.ids))
         return master, release
 
     def _instantiate(self, step: InstantiateTests, notebook: NotebookNode) -> list[NotebookNode]:
@@ -150,15 +148,15 @@ def _identity(cell: NotebookNode) -> Any:
     return (any(map(marks.get, ("solution", "grade", "task"))) and marks.get("grade_id")) or id(cell)
 
 
-def _settle_ids(notebook: NotebookNode) -> None:
-    """Give cells the ids that the format needs. nbformat would make up random ones, so that no two releases agree."""
-    seen = set()
+def _settle_ids(notebook: NotebookNode, unused: set[str]) -> None:
+    """Give cells the ids that the notebook's format needs, and the same ones in every release."""
     for index, cell in enumerate(notebook.cells):
         if notebook.nbformat_minor < 5:
             cell.pop("id", None)
-        elif "id" not in cell or cell.id in seen:
+        elif cell.get("id") in unused:
+            unused.remove(cell.id)
+        else:
             cell.id = f"unnamed-cell-{index}"
-        seen.add(cell.get("id"))
 
 
 def _cause(error: BaseException) -> str:
@@ -166,8 +164,9 @@ def _cause(error: BaseException) -> str:
     while type(error).__name__ == "ValidationError" and error.__context__:
         error = error.__context__
     said = " ".join(str(getattr(error, "message", error)).split()).rstrip(".") or type(error).__name__
-    for frame, _ in traceback.walk_tb(error.__traceback__):
+    for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
         if isinstance(cell := frame.f_locals.get("cell"), NotebookNode):
-            name = cell.metadata.get("nbgrader", {}).get("grade_id") or f"that starts {cell.source[:40]!r}"
+            source = frame.f_locals.get("orig_cell_source", cell.source)
+            name = cell.metadata.get("nbgrader", {}).get("grade_id") or f"that starts {source[:40]!r}"
             return f"{said}. See the cell {name}."
     return f"{said}."

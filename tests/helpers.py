@@ -152,7 +152,7 @@ class Course:
         points = {}
         for cell in Notebook(self.master(assignment)).cells:
             marks = cell["metadata"].get("nbgrader", {})
-            if marks.get("grade") and not marks["solution"]:
+            if marks.get("grade") and not marks["solution"] and marks["points"]:
                 question = marks["grade_id"].split("_")[0]
                 points[question] = points.get(question, 0) + marks["points"]
         return points

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import io
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -107,6 +108,7 @@ def _parser() -> argparse.ArgumentParser:
     option = command("commands.explain.explain", "show how a mark was reached", "one")
     option("student", nargs="?", metavar="STUDENT", help="an id, or a notebook to mark without recording it")
     option("--json", dest="as_json", action="store_true", help="print only JSON")
+    option("--no-sandbox", action="store_true", help="run that notebook unconfined, with all your rights")
 
     command(
         "commands.similar.similar",
@@ -155,6 +157,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         for line in _run(**arguments):
             print(line.translate(CONTROL_CHARACTERS), flush=True)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (CourseworkError, OSError) as error:
         print(f"coursework: {error}".translate(CONTROL_CHARACTERS), file=sys.stderr)
         return 1

@@ -13,8 +13,6 @@ from coursework.gradebook.rows import open_rows
 from coursework.notebook.master import Master
 from coursework.sandbox.confine import why_unavailable
 
-SYNTHETIC = pm25.SYNTHETIC
-
 
 def release(course: Course, name: str | None = None, check: bool = False) -> Iterator[str]:
     for assignment in course.assignments(name):

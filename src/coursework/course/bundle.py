@@ -18,12 +18,11 @@ PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".bmp"}
 
 
 def folder_of(assignment: Assignment) -> Path:
-    directory = assignment.course.directory
-    return Path(directory.format_path(directory.release_directory, ".", assignment.name))
+    return assignment.released().parent
 
 
 def zip_of(assignment: Assignment) -> Path:
-    return assignment.course.root / assignment.course.directory.release_directory / f"{assignment.name}.zip"
+    return assignment.course.folder("release") / f"{assignment.name}.zip"
 
 
 def notebooks(masters: Sequence[Master]) -> dict[str, bytes]:

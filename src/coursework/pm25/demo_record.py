@@ -2,54 +2,54 @@
 
 import json
 import shutil
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection
 from pathlib import Path
+
+from sqlalchemy import select
 
 from coursework.course.folder import Course
 from coursework.files import write_whole
-from coursework.gradebook import tables as book
+from coursework.gradebook.tables import STUDENTS, connected, remove_students
+from coursework.pm25.samples import sample_class
+
+ASSIGNMENTS = ("part1", "lab")
 
 
-@dataclass
-class DemoRecord:
-    students: list[str] = field(default_factory=list)
-    exports: list[str] = field(default_factory=list)
-    made_gradebook: bool = False
-
-    @classmethod
-    def of(cls, course: Course) -> "DemoRecord":
-        return cls(**json.loads(_path(course).read_bytes())) if _path(course).exists() else cls()
-
-    def save(self, course: Course) -> None:
-        write_whole(_path(course), json.dumps(asdict(self)).encode())
+def _record(course: Course) -> Path:
+    """It lists the demo's exports, and exists for as long as the sample class does."""
+    return course.folder("submitted") / ".demo.json"
 
 
-def _path(course: Course) -> Path:
-    return course.root / course.directory.submitted_directory / ".demo.json"
+def begin_demo(course: Course, exports: Collection[str]) -> None:
+    write_whole(_record(course), json.dumps({"exports": sorted(exports)}).encode())
 
 
-def real_students(course: Course) -> list[str]:
-    with book.opened(course.directory) as gradebook:
-        enrolled = {student.id for student in gradebook.students}
-    submitted = {student for assignment in course.assignments() for student in assignment.students()}
-    return sorted((enrolled | submitted) - set(DemoRecord.of(course).students))
+def sample_students(course: Course) -> set[str]:
+    """The ids that are the demo's. There are none unless it has been run here."""
+    assignments = ASSIGNMENTS if _record(course).exists() else ()
+    return {student for assignment in assignments for student in sample_class(assignment)}
 
 
-def clear_samples(course: Course, keep: Iterable[str] = ()) -> int:
-    """Remove the sample students' files and marks. Returns how many there were."""
-    samples, directory = DemoRecord.of(course), course.directory
-    students = set(samples.students) - set(keep)
-    if students:
-        with book.opened(directory) as gradebook:
-            book.remove_students(gradebook, students)
-    for step in (directory.submitted_directory, directory.autograded_directory, directory.feedback_directory):
-        for student in students:
-            shutil.rmtree(course.root / step / student, ignore_errors=True)
-    for name in samples.exports:
-        (course.exports / name).unlink(missing_ok=True)
-    _path(course).unlink(missing_ok=True)
+def everyone(course: Course) -> set[str]:
+    with connected(course) as db:
+        enrolled = set(db.scalars(select(STUDENTS.c.id)))
+    return enrolled.union(*(assignment.students() for assignment in course.assignments()))
+
+
+def clear_samples(course: Course, keep: Collection[str] = ()) -> int:
+    """Remove the sample students' files and marks, and return how many there were.
+
+    The gradebook's file stays, because a formgrader that has it open would go on reading the deleted one.
+    """
+    if not _record(course).exists():
+        return 0
+    students = (sample_students(course) & everyone(course)).difference(keep)
+    with connected(course) as db:
+        remove_students(db, students)
+    for folder in (folder for student in students for folder in student_folders(course, student)):
+        shutil.rmtree(folder)
+    for name in json.loads(_record(course).read_bytes())["exports"]:
+        path = course.exports / name
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    _record(course).unlink()
     return len(students)
-
-
-Samples = DemoRecord

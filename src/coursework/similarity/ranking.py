@@ -46,6 +46,8 @@ def _answers(result: Result) -> dict[str, QuestionResult]:
 
 def rank(masters: Sequence[Master], results: Mapping[str, Result]) -> list[Pair]:
     """The pairs that are beyond chance, and a few more to compare them with, strongest first."""
+    if len(results) < 2:
+        return []
     students, read = sorted(results), cache(Reader(masters).read)
     work, size = [_answers(results[student]) for student in students], len(students)
     plain, renamed = (np.zeros((len(SHARES_COPIED), size, size), np.float32) for _ in range(2))

@@ -1,0 +1,1 @@
+"""Finding and removing every trace of a student from a course folder."""

@@ -1,14 +1,14 @@
 """Marking one file or folder without the gradebook, so that nothing is recorded."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
 from coursework.gradebook.grades import _merged as merged
-from coursework.result import QuestionResult, Result
+from coursework.result import QuestionResult
 from coursework.sandbox.confine import why_unavailable
 from coursework.student_grade import QuestionMark, Status, StudentGrade
 
@@ -18,7 +18,9 @@ def trial(assignment: Assignment, path: Path, label: str, *, confined: bool) -> 
     from coursework.course.release import load_masters
 
     if confined and (cause := why_unavailable()):
-        raise CourseworkError(f"Code cannot be confined here: {cause}. If you trust {label}, add --no-sandbox.")
+        raise CourseworkError(
+            f"Code cannot be confined here: {cause}. If you trust {label}, add --no-sandbox."
+        )
     [(_, done)] = pool.mark_class(assignment, {label: pool.Job(path)}, confined=confined, processes=1)
     if isinstance(done, str):
         raise CourseworkError(f"The marker itself failed on {label}:\n{done}")
@@ -26,7 +28,9 @@ def trial(assignment: Assignment, path: Path, label: str, *, confined: bool) -> 
     results = {master.name: each.result for master, each in zip(masters, done, strict=True)}
     if all(result.unreadable for result in results.values()):
         raise CourseworkError(f"{label} cannot be marked: {merged(results).unreadable}.")
-    points = {m.name: {cell.grade_id: cell.points or 0.0 for cell in m.cells if cell.grade_id} for m in masters}
+    points = {
+        m.name: {cell.grade_id: cell.points or 0.0 for cell in m.cells if cell.grade_id} for m in masters
+    }
     uses = Counter(question.id for master in masters for question in master.questions)
     marks = [
         _mark(found, points[name], f"{name}/{found.id}" if uses[found.id] > 1 else found.id, name)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from coursework import pm25
 from coursework.batch.trial import trial
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
@@ -15,7 +16,6 @@ from coursework.gradebook.rows import Rows, open_rows
 from coursework.lms.names import student_id
 from coursework.pages import explanation
 from coursework.student_grade import Status, StudentGrade
-from coursework import pm25
 
 
 def explain(

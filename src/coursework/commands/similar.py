@@ -26,7 +26,9 @@ def similar(assignment: Assignment) -> Iterator[str]:
     with open_rows(assignment) as rows:
         rows.require_marks()
         if len(students := assignment.students()) > MOST_STUDENTS:
-            raise CourseworkError(f"There are {len(students)} submissions, and at most {MOST_STUDENTS} can be compared.")
+            raise CourseworkError(
+                f"There are {len(students)} submissions, and at most {MOST_STUDENTS} can be compared."
+            )
         cohort = list(each_grade(rows, students, pictures=False))
     if unmarked := [grade.student for grade in cohort if grade.status is Status.NOT_MARKED]:
         yield f"Left out until you run `coursework grade {assignment.name}`: {listed(unmarked)}"

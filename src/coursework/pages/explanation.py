@@ -75,7 +75,9 @@ def _question(grade: StudentGrade, question: QuestionMark) -> Iterator[str]:
     found = question.found
     if found.blank:
         yield reasons.NO_ANSWER
-    elif found.answer and (found.fix or found.error or question.score != question.points or question.adjusted):
+    elif found.answer and (
+        found.fix or found.error or question.score != question.points or question.adjusted
+    ):
         yield from (f"{number:>3} | {line}" for number, line in enumerate(found.answer.split("\n"), 1))
     yield from _labelled("Error", [found.error] * (not found.blank))
     for verdict in found.verdicts:
@@ -85,7 +87,9 @@ def _question(grade: StudentGrade, question: QuestionMark) -> Iterator[str]:
         yield reasons.cost(grade, question, found.fix)
     yield from _labelled("Follow-through", [found.follow_through])
     yield from _labelled("Worth a glance", [found.referred])
-    yield from _labelled("Waiting", [question.waiting] * bool(found.held or question.earlier_mark is not None))
+    yield from _labelled(
+        "Waiting", [question.waiting] * bool(found.held or question.earlier_mark is not None)
+    )
     if question.adjusted:
         yield f"The tests gave {mark(sum(verdict.score for verdict in found.verdicts))}, and a person changed that."
     yield from _labelled("Rubric", [f"{signed(value)} {text}" for text, value in question.items])
@@ -114,7 +118,9 @@ def _lateness(grade: StudentGrade) -> list[str]:
     lines = [f"{label} {time:%d %B %Y, %H:%M %Z}".strip() + "." for label, time in times if time]
     if late.days:
         cost = f"{mark(late.percent)}%, which takes {mark(grade.penalty)} from {mark(grade.so_far)}"
-        lines.append(f"{late.days} day{'s' * (late.days > 1)} late. Penalty: {cost if late.percent else 'none'}.")
+        lines.append(
+            f"{late.days} day{'s' * (late.days > 1)} late. Penalty: {cost if late.percent else 'none'}."
+        )
     elif late.unknown and not late.held:
         lines.append("The time that it came in is not known, so no penalty was taken.")
     return lines if late.due or late.days else []

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from coursework.course.folder import Assignment, Course
 from coursework.errors import CourseworkError
 from coursework.pm25 import dataset
-from coursework.pm25.demo_record import DemoRecord, clear_samples
+from coursework.pm25.demo_record import clear_samples, sample_students
 
 SYNTHETIC = "The data is the synthetic stand-in, not the real measurements."
 
@@ -24,7 +24,7 @@ def uses_stand_in(assignment: Assignment) -> bool:
 
 def are_samples(course: Course, students: Collection[str]) -> bool:
     """Whether all of these are the demo's, whose code is ours and needs no confinement."""
-    return set(students) <= set(DemoRecord.of(course).students)
+    return set(students) <= sample_students(course)
 
 
 def before_marking(assignment: Assignment, students: Collection[str]) -> Iterator[str]:

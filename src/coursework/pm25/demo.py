@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from pathlib import Path
 
 from coursework.commands import Next, as_one_step
 from coursework.commands.collect import collect
@@ -21,7 +20,7 @@ from coursework.gradebook.grades import student_grades
 from coursework.gradebook.rows import open_rows
 from coursework.lms import marksheet
 from coursework.pm25 import dataset
-from coursework.pm25.demo_record import DemoRecord, clear_samples, real_students
+from coursework.pm25.demo_record import begin_demo, clear_samples, everyone, sample_students
 from coursework.pm25.samples import download, sample_class
 
 EXPORTS = ("download.zip", "collected.csv", "marking.csv", "given.csv", "marks.csv", "report.html")
@@ -32,22 +31,16 @@ def demo(course: Course, clean: bool = False) -> Iterator[str]:
         yield from _clean(course) if clean else _run(course)
 
 
-def _gradebook(course: Course) -> Path:
-    return course.root / "gradebook.db"
-
-
 def _run(course: Course) -> Iterator[str]:
-    made_gradebook = DemoRecord.of(course).made_gradebook or not _gradebook(course).exists()
-    if real := real_students(course):
+    if real := sorted(everyone(course) - sample_students(course)):
         raise CourseworkError(
             f"This course has real students ({listed(real)}), and the demo would mix with them. "
             "Try it in a new folder: `coursework init DIR`."
         )
     assignments = [assignment for assignment in course.assignments() if sample_class(assignment.name)]
     clear_samples(course)
-    students = sorted({student for assignment in assignments for student in sample_class(assignment.name)})
     exports = [assignment.export(ending).name for assignment in assignments for ending in EXPORTS]
-    DemoRecord(students, exports, made_gradebook).save(course)
+    begin_demo(course, exports)
     dataset.provide(course.root, [assignment.source for assignment in assignments], stand_in=True)
     for assignment in assignments:
         yield f"\n== {assignment.name}: {assignment.title}"
@@ -96,11 +89,8 @@ def _table(assignment: Assignment) -> Iterator[str]:
 
 
 def _clean(course: Course) -> Iterator[str]:
-    made_gradebook = DemoRecord.of(course).made_gradebook
     count = clear_samples(course)
     dataset.remove_stand_in([assignment.source for assignment in course.assignments()])
-    if made_gradebook and not real_students(course):
-        _gradebook(course).unlink(missing_ok=True)
     for folder in (course.directory.submitted_directory, course.directory.feedback_directory, course.exports):
         with contextlib.suppress(OSError):
             (course.root / folder).rmdir()

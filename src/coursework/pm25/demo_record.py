@@ -8,9 +8,9 @@ from pathlib import Path
 from sqlalchemy import select
 
 from coursework.course.folder import Course
+from coursework.erasing.folders import student_folders
 from coursework.files import write_whole
 from coursework.gradebook.tables import STUDENTS, connected, remove_students
-from coursework.pm25.samples import sample_class
 
 ASSIGNMENTS = ("part1", "lab")
 
@@ -26,8 +26,11 @@ def begin_demo(course: Course, exports: Collection[str]) -> None:
 
 def sample_students(course: Course) -> set[str]:
     """The ids that are the demo's. There are none unless it has been run here."""
-    assignments = ASSIGNMENTS if _record(course).exists() else ()
-    return {student for assignment in assignments for student in sample_class(assignment)}
+    if not _record(course).exists():
+        return set()
+    from coursework.pm25.samples import sample_class
+
+    return {student for assignment in ASSIGNMENTS for student in sample_class(assignment)}
 
 
 def everyone(course: Course) -> set[str]:
@@ -53,3 +56,12 @@ def clear_samples(course: Course, keep: Collection[str] = ()) -> int:
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     _record(course).unlink()
     return len(students)
+
+
+class Samples:  # TEMPORARY, until commands/collect.py calls pm25.after_collecting.
+    @staticmethod
+    def of(course: Course) -> "Samples":
+        (found := Samples()).students = sample_students(course)
+        return found
+
+    students: set[str]

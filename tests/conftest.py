@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from books import Book
 from helpers import REAL_DATA, ROOT, Course, run
 from masters import SUMS, write_master
 
@@ -58,3 +59,8 @@ def new_small_course(tmp_path_factory):
 @pytest.fixture
 def small(new_small_course):
     return new_small_course()
+
+
+@pytest.fixture
+def book(small):
+    return Book(small)

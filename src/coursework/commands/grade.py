@@ -61,14 +61,7 @@ def grade_these(
         others = rows.records.keys() & set(assignment.students()).difference(students)
         if behind := sum(not rows.rules.matches(rows.records[student].rules) for student in others):
             yield f"The totals of {counted(behind, 'other')} are held until you run `coursework grade {name}`."
-        yield from moved(
-            {
-                g.student: before[g.student]
-                for g in cohort
-                if g.student in before and (g.student in marked or g.total is not None)
-            },
-            cohort,
-        )
+        yield from moved(before, [g for g in cohort if g.student in marked or g.total is not None])
     if batch.failed:
         who, trace = min(batch.failed.items())
         raise CourseworkError(

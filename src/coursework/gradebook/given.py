@@ -54,24 +54,28 @@ def _values(submission: Submission) -> Iterator[tuple[Key, float | str]]:
 
 def in_force(submission: Submission) -> dict[Key, Given]:
     """Every mark and comment by a person, whether or not the log has seen it yet."""
-    found, looked_at = {}, set()
+    found: dict[Key, Given] = {}
+    looked_at, superseded = set(), set()
+    is_first_version = len(submission.record.rules or "") == LENGTH
     for key, value in _values(submission):
         cell, field = key
         known = Given(**submission.given[key]) if key in submission.given else None
-        is_flagged = field != log.COMMENT and submission.grades[cell].needs_manual_grade
-        question = submission.question_of.get(cell)
+        question = submission.question_of[cell].found.id if cell in submission.question_of else cell
         if field == log.COMMENT:  # The formgrader shows the comment to whoever changes the mark beside it.
-            is_confirmed = bool(question and question.found.id in looked_at)
+            is_confirmed, is_flagged = question in looked_at, question in superseded
         else:
+            is_flagged = submission.grades[cell].needs_manual_grade
             is_confirmed = bool(known and known.asked_again and not is_flagged)
         if known and known.value == value and not is_confirmed:
             found[key] = known
-        elif not known and is_flagged and len(submission.record.rules or "") == LENGTH:
-            # This is how version 0.1 noted that a mark was for an earlier attempt.
+        elif (
+            is_first_version and is_flagged and not known
+        ):  # Version 0.1 flagged a mark for an earlier attempt.
             found[key] = replace(for_today(submission, key, value), work="", answer="", asked_again=True)
+            superseded.add(question)
         else:
             found[key] = for_today(submission, key, value)
-            looked_at.add(question and question.found.id)
+            looked_at.add(question)
     return found
 
 

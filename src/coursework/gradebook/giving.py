@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from coursework.errors import CourseworkError
 from coursework.gradebook import log
-from coursework.gradebook.given import for_today, in_force, notice, store, why_stale
+from coursework.gradebook.given import Given, Key, for_today, notice, store, why_stale
 from coursework.gradebook.rows import Rows
 from coursework.gradebook.submission import Question, Submission, read_one, score_of
 from coursework.gradebook.tables import COMMENTS, GRADES
@@ -31,17 +31,11 @@ def give(
     submission, asked = _find(rows, student, question)
     notice(submission)
     if mark is not None:
-        cells = asked.cells if question == asked.found.id else [question]
-        _mark(
-            submission, asked, question, _shares(submission, question, cells, mark), who, why, is_adjustment
-        )
-        key = asked.found.id, log.COMMENT
-        if (
-            comment is None
-            and key in submission.given
-            and why_stale(submission, key, in_force(submission)[key])
-        ):
+        if comment is None and _is_stale(submission, (asked.found.id, log.COMMENT)):
             comment = ""  # It was about the earlier answer. The log keeps it.
+        cells = asked.cells if question == asked.found.id else [question]
+        shares = _shares(submission, question, cells, mark)
+        _mark(submission, asked, question, shares, who, why, is_adjustment)
     if comment is not None:
         _comment(submission, asked.found.id, comment, who, why)
 
@@ -54,6 +48,10 @@ def take_back(rows: Rows, student: str, question: str, *, who: str, why: str) ->
     if not any((cell, field) in submission.given for cell in cells for field in (log.MARK, log.EXTRA_CREDIT)):
         raise CourseworkError(f"No person has given {student} a mark for {question}.")
     _mark(submission, asked, question, dict.fromkeys(cells), who, why, is_adjustment=False)
+
+
+def _is_stale(submission: Submission, key: Key) -> bool:
+    return key in submission.given and bool(why_stale(submission, key, Given(**submission.given[key])))
 
 
 def _find(rows: Rows, student: str, question: str) -> tuple[Submission, Question]:
@@ -101,9 +99,14 @@ def _mark(
             told = {"reason": why, "time": datetime.now(UTC).isoformat()} if is_adjustment else {}
             given = replace(for_today(submission, key, share), question_out_of=whole, **told)  # type: ignore[arg-type]
         store(submission, key, given)
-        store(submission, (cell, log.EXTRA_CREDIT), None)
+        extra, bonus = (cell, log.EXTRA_CREDIT), grades[cell].extra_credit
+        # The new mark replaces the one that the person saw, which included any extra credit.
+        if bonus and (before is not None or _is_stale(submission, extra)):
+            store(submission, extra, None)
+            log.add(rows, log.Entry(submission.student, *extra, bonus, None, who, why))
+            bonus = None
         is_open = share is None and grades[cell].auto_score is None
-        values = {"manual_score": share, "extra_credit": None, "needs_manual_grade": is_open}
+        values = {"manual_score": share, "extra_credit": bonus, "needs_manual_grade": is_open}
         rows.db.execute(GRADES.update().filter_by(id=grades[cell].id), values)
     total = None if None in after else round(sum(filter(None, after)), 6)
     log.add(rows, log.Entry(submission.student, name, log.MARK, before, total, who, why))

@@ -155,8 +155,8 @@ def _adjustments(grade: StudentGrade, found: Submission, given: Mapping[Key, Giv
             text = f"The mark for {mark.found.id} was set to {mark.score:g} out of {mark.points:g}."
             yield Adjustment(mark.found.id, text, last.reason, datetime.fromisoformat(last.time))
     for test, entry in rows.awarded.items():
-        if question := found.question_of.get(test):
-            text = f"Everyone was given the {rows.points[test]:g} for the test {test}."
+        if (question := found.question_of.get(test)) and (test, log.MARK) not in given:
+            text = f"Everyone was given the marks for the test {test}."
             yield Adjustment(question.found.id, text, entry.why, entry.time)
     if (extension := rows.decisions[log.EXTENSION].get(grade.student)) and (due := grade.lateness.due):
         text = f"Your deadline was moved to {due:%d %B %Y, %H:%M %Z}."

@@ -1,0 +1,81 @@
+"""Reading whom `adjust` is about, and until when, from the command line or from a CSV."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from coursework.course.folder import Assignment
+from coursework.errors import CourseworkError
+from coursework.gradebook.rows import Rows
+from coursework.lms import table
+from coursework.lms.names import student_id
+
+STUDENT_HEADINGS = ("student", "student id", "id", "username", "email")
+TIME_HEADINGS = ("extension", "until", "time", "deadline", "new deadline", "due", "due date")
+
+
+@dataclass(frozen=True)
+class Extension:
+    until: datetime | None
+    reason: str
+
+
+class Finder:
+    """Turns a student as typed into our id."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.assignment, self._submitted = rows.assignment, rows.assignment.students()
+        self.known = {*rows.names(), *self._submitted}
+
+    def __call__(self, typed: str) -> str:
+        """Any id is taken until work has been collected, as extensions are given before that."""
+        found = typed if typed in self.known else student_id(typed)
+        if found not in self.known and self._submitted:
+            raise CourseworkError(
+                f"There is no student {typed!r}, and nothing was changed. For one who has yet to hand in, "
+                f"first give `collect` the LMS's sheet with --sheet, or run `nbgrader db student add {found}`."
+            )
+        return found
+
+
+def new_deadline(assignment: Assignment, due: datetime | None, text: str, where: str) -> datetime:
+    if due is None:
+        raise CourseworkError(
+            f"{assignment.name} has no deadline to extend. Set one in c.Coursework.deadlines."
+        )
+    if (until := assignment.course.settings.moment(text, where)) < due:
+        raise CourseworkError(f"{where} is {text!r}, which is before the deadline of {assignment.name}.")
+    return until
+
+
+def read_extensions(sheet: Path, find: Finder, due: datetime | None, reason: str) -> dict[str, Extension]:
+    """All of the sheet or none of it."""
+
+    def column(row: table.Row, headings: tuple[str, ...]) -> int | None:
+        return next((at for heading in headings if (at := row.find(heading)) is not None), None)
+
+    def is_header(row: table.Row) -> bool:
+        return None not in (column(row, STUDENT_HEADINGS), column(row, TIME_HEADINGS))
+
+    found = table.read(sheet, is_header, "It needs the columns student and extension, and may have reason.")
+    places = [column(found.header, each) for each in (STUDENT_HEADINGS, TIME_HEADINGS, ("reason",))]
+    extensions: dict[str, Extension] = {}
+    for row in (row for row in found.body if any(row.cells)):
+        typed, time, why = ("" if at is None else row[at] for at in places)
+        where = f"Line {row.line} of {sheet}"
+        if found.overflows(row):
+            raise CourseworkError(
+                f"{where} has more cells than there are headings. Put its reason in quotes."
+            )
+        if not (typed and (why or reason)):
+            raise CourseworkError(
+                f"{where} has no {'reason, and nor was --reason given' if typed else 'student'}."
+            )
+        granted = Extension(
+            new_deadline(find.assignment, due, time, f"The time on line {row.line} of {sheet}"), why or reason
+        )
+        if extensions.setdefault(find(typed), granted).until != granted.until:
+            raise CourseworkError(f"{where} gives {typed} a second, different extension.")
+    if not extensions:
+        raise CourseworkError(f"{sheet} has no rows under its headings.")
+    return extensions

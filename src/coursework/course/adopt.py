@@ -33,7 +33,8 @@ def additions(config: Config) -> tuple[str, list[str]]:
     if config.LateSubmissionPlugin.get("penalty_method") == "zero":
         settings["late_cutoff_days"] = (0, 'Late work earns nothing, as with the penalty method "zero".')
     lines = [
-        "# Added by `coursework init`. Delete from here to the end to go back to nbgrader alone.",
+        "# Added by `coursework init`. To go back to nbgrader alone, delete from here to the end,",
+        "# then run `nbgrader generate_assignment --force` for each assignment.",
         "from coursework.config import plug_in",
         "",
         "plug_in(c)",

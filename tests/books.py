@@ -6,6 +6,7 @@ from helpers import Notebook
 
 from coursework.course.folder import Course
 from coursework.course.release import load_masters
+from coursework.files import write_whole
 from coursework.gradebook import log
 from coursework.gradebook.catching_up import catch_up
 from coursework.gradebook.giving import give
@@ -36,22 +37,22 @@ def sums(q1="right", q2="right", points=(2, 2, 1), more=(), **first):
 
 
 class Book:
-    def __init__(self, course):
-        self.course = course
+    def __init__(self, course, assignment="sums"):
+        self.course, self.assignment = course, assignment
 
     @contextlib.contextmanager
     def rows(self):
-        with open_rows(Course.at(self.course.root).assignment("sums")) as rows:
+        with open_rows(Course.at(self.course.root).assignment(self.assignment)) as rows:
             yield rows
 
     def mark(self, student, result=None, files=None, timestamp=None):
         """Hand in files that differ whenever the result does, and store that result."""
         result = result or sums()
         files = files or {"sums.ipynb": repr([q.answer for q in result.questions]).encode()}
-        self.course.submit(
-            student, files | ({"timestamp.txt": timestamp.encode()} if timestamp else {}), "sums"
-        )
+        files |= {"timestamp.txt": timestamp.encode()} if timestamp else {}
         with self.rows() as rows:
+            for name, content in files.items():
+                write_whole(rows.assignment.submitted(student) / name, content)
             if not rows.has_todays_cells:
                 rows.sync(load_masters(rows.assignment))
             save(rows, student, {"sums": result}, left_for_marker(rows))

@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from nbgrader.apps import nbgraderapp
 
 from coursework import cli
 from coursework.sandbox.confine import why_unavailable
@@ -28,29 +29,31 @@ needs_real_data = pytest.mark.skipif(not REAL_DATA, reason="needs the real data:
 needs_confinement = pytest.mark.skipif(bool(UNCONFINED), reason=f"cannot confine code here: {UNCONFINED}")
 
 
-def _forked(folder, args, env, output):
-    """`coursework` in a fork of this process, which has paid for the imports already."""
+def _forked(folder, argv, env, output):
+    """The program in a fork of this process, which has paid for the imports already."""
     os.chdir(folder)
     os.environ.update(env)
     os.dup2(output.fileno(), 1), os.dup2(output.fileno(), 2)
-    sys.argv, sys.stdout = ["coursework", *args], open(1, "w", buffering=1, closefd=False)  # noqa: SIM115
+    sys.argv, sys.stdout = argv, open(1, "w", buffering=1, closefd=False)  # noqa: SIM115
     sys.stderr = sys.stdout
-    sys.exit(cli.main())
+    sys.exit(cli.main() if argv[0] == "coursework" else nbgraderapp.main())
 
 
-def run(folder, program, *args, ok=True, env=None):
-    """Returns all that the command printed. The environment is not activated."""
+def run(folder, program, *args, ok=True, env=None, fresh=False):
+    """Returns all that the command printed. With `fresh` it starts anew, in an environment that is not activated."""
     args, env = list(map(str, args)), env or {}
     with tempfile.TemporaryFile() as output:
-        if program == "coursework":
+        if program in ("coursework", "nbgrader") and not fresh:
             process = multiprocessing.get_context("fork").Process(
-                target=_forked, args=(folder, args, env, output)
+                target=_forked, args=(folder, [program, *args], env, output)
             )
             process.start(), process.join()
             status = process.exitcode
         else:
+            path = os.pathsep.join(each for each in os.get_exec_path() if each != str(BIN))
+            env = os.environ | {"PATH": path} | env
             status = subprocess.call(
-                [BIN / program, *args], cwd=folder, env=os.environ | env, stdout=output, stderr=output
+                [BIN / program, *args], cwd=folder, env=env, stdout=output, stderr=output
             )
         output.seek(0)
         said = output.read().decode()

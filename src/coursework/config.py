@@ -1,7 +1,9 @@
 """Reading nbgrader_config.py as nbgrader does, and the one call in it that plugs this package in."""
 
+import contextlib
 import importlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
@@ -64,11 +66,22 @@ def load_config(folder: Path) -> Config:
     return config
 
 
+@contextlib.contextmanager
+def importing_from(folder: Path) -> Iterator[None]:
+    """nbgrader finds a lecturer's own plugins in the course folder. Students' code must not, so it ends here."""
+    sys.path.append(str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+
+
 def _read(path: Path) -> Config:
     if not path.is_file():
         return Config()
     try:
-        config: Config = PyFileConfigLoader(path.name, path=str(path.parent)).load_config()
+        with importing_from(path.parent):
+            config: Config = PyFileConfigLoader(path.name, path=str(path.parent)).load_config()
     except Exception as error:
         raise CourseworkError(f"{path} cannot be run: {type(error).__name__}: {error}") from None
     return config

@@ -1,6 +1,5 @@
 """Making the formgrader's lists agree with the commands. nbgrader has no setting for these, so its API is wrapped."""
 
-import contextlib
 import functools
 import glob
 import sys
@@ -14,7 +13,7 @@ from nbgrader.apps.api import NbGraderAPI
 from coursework.config import CONFIG
 from coursework.course.folder import Course
 from coursework.errors import CourseworkError
-from coursework.gradebook.catching_up import copy_deadline
+from coursework.gradebook.catching_up import copy_deadline, stored_totals
 from coursework.gradebook.grades import student_grades
 from coursework.gradebook.rows import Rows
 from coursework.gradebook.tables import connected
@@ -42,8 +41,12 @@ def _assignments(api: NbGraderAPI, only: str | None = None) -> Iterator[Rows]:
             yield from (Rows(db, each) for each in course.assignments() if only in (None, each.name))
 
 
+def _score(grade: StudentGrade) -> float:
+    return round(grade.so_far - grade.penalty, 2) if grade.is_current else 0.0
+
+
 def _show(shown: dict[str, Any], grade: StudentGrade) -> None:
-    shown["score"] = round(grade.so_far - grade.penalty, 2) if grade.is_current else 0.0
+    shown["score"] = _score(grade)
     shown["needs_manual_grade"] = grade.is_current and grade.status is not Status.MARKED
     shown["autograded"] = grade.is_current
     shown["submitted"] = grade.status is not Status.ABSENT
@@ -74,21 +77,43 @@ def _get_student_submissions(stock: Callable[..., Any], api: NbGraderAPI, studen
 def _get_students(stock: Callable[..., Any], api: NbGraderAPI) -> Any:
     shown = {each["id"]: each for each in stock(api)}
     for rows in _assignments(api):
-        for student in rows.records.keys() & shown:
-            shown[student]["score"] = round(shown[student]["score"] - rows.records[student].penalty, 2)
+        stored = stored_totals(rows)
+        for grade in student_grades(rows, stored.keys() & shown, pictures=False):
+            counted = stored[grade.student] + rows.records[grade.student].penalty
+            shown[grade.student]["score"] = round(shown[grade.student]["score"] - counted + _score(grade), 2)
     return list(shown.values())
 
 
-def install() -> None:
-    def wrap(ours: Callable[..., Any], stock: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(stock)
-        def method(api: NbGraderAPI, *args: Any, **options: Any) -> Any:
-            with contextlib.suppress(CourseworkError):  # The commands say what is wrong with the config.
+def _without_traceback(stock: Callable[..., Any], api: NbGraderAPI, *args: Any, **options: Any) -> Any:
+    """A button's dialog shows a refusal as its message alone."""
+    outcome = stock(api, *args, **options)
+    if "error" in outcome:
+        outcome["error"] = outcome["error"].rpartition(".NbGraderException: ")[2]
+    return outcome
+
+
+def _wrap(name: str, ours: Callable[..., Any]) -> None:
+    stock = getattr(NbGraderAPI, name)
+
+    @functools.wraps(stock)
+    def method(api: NbGraderAPI, *args: Any, **options: Any) -> Any:
+        if not vars(api).get("_is_wrapped"):  # These methods call each other, and once is enough.
+            api._is_wrapped = True
+            try:
                 return ours(stock, api, *args, **options)
-            return stock(api, *args, **options)
+            except CourseworkError as error:
+                api.log.error("%s", error)
+            finally:
+                api._is_wrapped = False
+        return stock(api, *args, **options)
 
-        return method
+    setattr(NbGraderAPI, name, method)
 
-    for ours in (_get_assignments, _get_submissions, _get_student_submissions, _get_students):
-        name = ours.__name__.lstrip("_")
-        setattr(NbGraderAPI, name, wrap(ours, getattr(NbGraderAPI, name)))
+
+def install() -> None:
+    _wrap("get_assignments", _get_assignments)
+    _wrap("get_submissions", _get_submissions)
+    _wrap("get_student_submissions", _get_student_submissions)
+    _wrap("get_students", _get_students)
+    _wrap("autograde", _without_traceback)
+    _wrap("generate_feedback", _without_traceback)

@@ -1,7 +1,7 @@
 """What nbgrader_config.py plugs into nbgrader, so that its own commands and the formgrader use this engine."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -92,11 +92,13 @@ class _WholeClass(Exporter):
             ]
             if students and _is_named(assignment.name, asked.assignment_id):
                 found = True
-                _run_hook(converter, converter.pre_convert_hook, assignment, students)
+                if converter.pre_convert_hook not in (None, before_autograde):
+                    _run_hook(converter, converter.run_pre_convert_hook, assignment, students)
                 for line in cls.convert(assignment, students, converter.force):
                     if not isinstance(line, Next):
                         converter.log.info("%s", line)
-                _run_hook(converter, converter.post_convert_hook, assignment, students)
+                if converter.post_convert_hook:
+                    _run_hook(converter, converter.run_post_convert_hook, assignment, students)
                 for student in students if asked.groupshared else []:
                     converter.set_permissions(assignment.name, student)
         if not found:
@@ -108,12 +110,13 @@ def _is_named(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
-def _run_hook(converter: BaseConverter, hook: Any, assignment: Assignment, students: list[str]) -> None:
-    """The course's own hook is called for each student, as nbgrader would call it."""
-    for student in students if hook else []:
+def _run_hook(
+    converter: BaseConverter, run: Callable[[], None], assignment: Assignment, students: list[str]
+) -> None:
+    """A course's own hook is called for each student, as nbgrader would call it."""
+    for student in students:
         converter.notebooks = sorted(map(str, assignment.submitted(student).glob("*.ipynb")))
-        is_pre = hook is converter.pre_convert_hook
-        converter.run_pre_convert_hook() if is_pre else converter.run_post_convert_hook()
+        run()
 
 
 class Mark(_WholeClass):

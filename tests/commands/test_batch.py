@@ -1,137 +1,149 @@
 """The batch marks only what changed, the same way every time, and survives being killed."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
 
 import psutil
 import pytest
-from helpers import BIN, NOTEBOOK, UNCONFINED, Notebook, code, needs_confinement, read_csv
+from books import Book, edit_master
+from helpers import BIN, UNCONFINED, Notebook
+from masters import SUMS, answer, by_hand, graded, write_master
 
-MEAN = "objective = lambda X, y, w: np.mean((y - X @ w) ** 2)"
-CLASS = {
-    "ada": {},
-    "bo": {"q05": MEAN},
-    "cy": {"q01": "nonull_df = raw_df", "q05": MEAN},
-    "di": {"q12": "pass"},
-}
+from coursework.gradebook import log
+
+HALF = "def double(x):\n    return 2 * abs(x)"
+CLASS = {"ada": {}, "bo": {"q1": HALF}, "cy": {"q1": HALF, "q2": ""}, "di": {"q2": "pass"}}
+
+
+def grade(course, *options, **keywords):
+    return course.grade(*options, assignment="sums", **keywords)
 
 
 def enrol(course):
     for student, answers in CLASS.items():
-        course.submit(student, course.solved(**answers))
+        course.submit(student, course.solved("sums", **answers), "sums")
+    return course
+
+
+@pytest.fixture
+def course(small):
+    return enrol(small)
+
+
+@pytest.fixture(scope="module")
+def marked(new_small_course):
+    course = enrol(new_small_course())
+    grade(course, "--jobs", 1)
+    assert course.losses("sums") == {"ada": {}, "bo": {"q1": 2}, "cy": {"q1": 2, "q2": 1}, "di": {"q2": 1}}
     return course
 
 
 @pytest.fixture(scope="module")
-def expected(new_course):
-    course = enrol(new_course())
-    course.grade("--jobs", 1)
-    assert course.losses() == {"ada": {}, "bo": {"q05": 2}, "cy": {"q01": 1, "q05": 2}, "di": {"q12": 3}}
-    return course.gradebook()
+def expected(marked):
+    return marked.gradebook()
 
 
-def submitted(course):
-    return {path: path.read_bytes() for path in course.root.glob("submitted/**/*.*")}
+@pytest.fixture
+def done(marked, tmp_path):
+    """The class once marked, with 4 for each student's style."""
+    course = type(marked)(shutil.copytree(marked.root, tmp_path / "course"))
+    for student in CLASS:
+        Book(course).give(student, "style", 4, "Neat")
+    return course
+
+
+def totals(course):
+    return [row["total"] or row["status"] for row in course.marks("sums").values()]
 
 
 def test_jobs_and_reruns_agree_and_leave_submissions_alone(course, expected):
-    before = submitted(enrol(course))
-    assert "Marked 4 " in course.grade("--jobs", 3)
+    def submitted():
+        return {path: path.read_bytes() for path in course.root.glob("submitted/**/*.*")}
+
+    before = submitted()
+    assert "Marked 4 " in grade(course, "--jobs", 3)
     assert course.gradebook() == expected
-    assert "Marked 0 submissions of part1; 4 unchanged" in course.grade()
-    assert "Marked 4 " in course.grade("--force")
+    assert "Marked 0 submissions of sums; 4 unchanged" in grade(course)
+    assert "Marked 4 " in grade(course, "--force")
     assert course.gradebook() == expected
-    assert submitted(course) == before
+    assert submitted() == before
 
 
-@needs_confinement
-def test_nbgrader_autograde_and_export_give_the_same_marks(course, expected):
-    enrol(course)
-    folder = course.root / "submitted/bo/part1"
-    (folder / "copy (1).ipynb").write_bytes(b"\xef\xbb\xbf" + (folder / NOTEBOOK).read_bytes())
-    (folder / NOTEBOOK).rename(folder / "page.html")
-    (course.root / "gradebook.db").unlink()
-    course.nbgrader("autograde", "part1")
-    assert course.gradebook() == expected
-    assert [path.name for path in course.root.glob("autograded/bo/part1/*")] == [NOTEBOOK]
-    assert "Marked 0 " in course.grade()
-    course.nbgrader("export", "--assignment=part1")
-    rows = {row["student_id"]: row for row in read_csv(course.root / "grades.csv")}
-    assert [rows["cy"][name] for name in ("raw_score", "score", "status")] == ["42", "", "awaiting marker"]
+def test_only_what_changed_is_marked_again(done):
+    done.submit("bo", done.solved("sums"), "sums")
+    assert totals(done) == ["9", "not yet graded", "6", "8"]
+    assert "Marked 0 " in grade(done, "--student", "ada")
+    said = grade(done)
+    assert "Marked 1 " in said and "Totals that moved: 1.\n  bo: 7 → held for a marker" in said
+    assert "nothing in submitted/zed/sums" in grade(done, "--student", "zed", ok=False)
 
 
-@pytest.mark.parametrize("assignment", ["part1", "lab"])
-def test_the_stock_executor_agrees_on_a_right_notebook(course, assignment):
-    course.submit("ada", course.solved(assignment), assignment)
-    course.grade(assignment=assignment)
-    ours = course.gradebook()
-    (course.root / "gradebook.db").unlink()
-    (course.root / "nbgrader_config.py").write_text("")
-    activated = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-    course.nbgrader("generate_assignment", assignment, "--force", env=activated)
-    course.nbgrader("autograde", assignment, "--force", env=activated)
-    assert course.gradebook() == ours
-    assert sum(score or 0 for _, _, score, _ in ours) == sum(course.points(assignment).values())
+def test_editing_adding_and_removing_tests_keeps_a_markers_work(done):
+    write_master(done.master("sums"), [*SUMS[:4], graded("q1_zero", 3, "assert double(0) == 0"), *SUMS[5:]])
+    assert "The totals of 3 others are held" in grade(done, "--student", "ada")
+    assert totals(done) == ["10", *["master changed"] * 3]
+    assert "Totals that moved: 3.\n  bo: 7 → 10\n  cy: 6 → 9\n  di: 8 → 9" in grade(done)
+    assert done.marks("sums")["bo"]["out_of"] == "11"
+    done("feedback", "sums")
+    assert "Neat" in done.page_text("ada", "sums")
 
 
-def test_only_what_changed_is_marked_again(course):
-    course.submit("ada", course.solved())
-    course.submit("bo", course.solved(q05=MEAN))
-    course.grade()
-    course.submit("bo", course.solved())
-    assert course.marks()["bo"]["status"] == "not yet graded"
-    assert "Marked 0 " in course.grade("--student", "ada")
-    assert "Marked 1 " in course.grade()
-    assert course.losses() == {"ada": {}, "bo": {}}
-    course.configure(memory_mb=900)
-    assert "Marked 2 " in course.grade()
-    with (course.root / "source/part1/data.csv").open("a") as data:
-        data.write("\n")
-    assert "Marked 2 " in course.grade()
-    assert "nothing in submitted/zed/part1" in course.grade("--student", "zed", ok=False)
+def test_loosening_a_test_lowers_no_mark(done):
+    before = totals(done)
+    edit_master(done, "q1_large", source="assert double(35) == 70")
+    grade(done)
+    assert (before, totals(done)) == (["9", "7", "6", "8"], ["9", "9", "8", "8"])
 
 
-def test_editing_and_adding_tests_keeps_a_markers_work(course):
-    course.submit("ada", course.solved())
-    course.grade()
-    (course.root / "given.csv").write_text("student,question,mark,comment\nada,code_quality,4,Neat\n")
-    course("marks", "part1", "--from", "given.csv")
-    master = Notebook(course.master())
-    master["q04_method"]["source"] = "assert prediction(np.eye(2), np.ones(2))[0] == 7, 'Stricter now.'"
-    marks = {**master["q05_method"]["metadata"]["nbgrader"], "grade_id": "q05_extra", "points": 3}
-    master.add("q05_method", code("assert objective(*toy_problem()) > 0", nbgrader=marks) | {"id": "extra"})
-    master.remove("q06_method")
-    master.save(course.master())
-    assert "The master fails its own q04_method" in course.grade()
-    row = course.marks()["ada"]
-    assert [row[name] for name in ("q04", "q05", "q06", "code_quality", "total", "out_of")] == list(
-        "1724"
-    ) + ["49", "51"]
-    course("feedback", "part1")
-    assert "Neat" in course.page_text("ada")
-    assert "Stricter now." in course.page_text("ada")
-    course.nbgrader("generate_assignment", "part1", "--force")
-
-    master.remove("code_quality")
-    master.save(course.master())
-    assert "no longer has the cell code_quality" in course.grade(ok=False)
-    assert course.marks()["ada"]["code_quality"] == "4"
+@pytest.mark.parametrize("broken", ["assert double(2) == 5", "assert double(2) == == 4"])
+def test_a_broken_master_holds_every_total_on_every_run(done, broken):
+    sound = Notebook(done.master("sums"))
+    edit_master(done, "q1_large", source=f"### BEGIN HIDDEN TESTS\n{broken}\n### END HIDDEN TESTS")
+    for _ in range(2):
+        assert "q1_large" in grade(done, ok=False)
+        assert "q1_large" in done("export", "sums", ok=False)
+    assert {Book(done).stands(student) for student in CLASS} == {"master is broken"}
+    assert "master is broken" in (done.root / "exports/sums-marks.csv").read_text()
+    assert "master is broken" in done.nbgrader("export", ok=False)
+    sound.save(done.master("sums"))
+    assert totals(done) == ["9", "7", "6", "8"]
 
 
-def test_loosening_a_test_lowers_no_mark(course):
-    course.submit("ada", course.solved(q02=course.solutions()["q02"].replace("= nonull_df", "= raw_df")))
-    course.submit("the-master", Notebook(course.master()))
-    master = Notebook(course.master())
-    master["q02_columns"]["source"] = "assert 'PM2.5' in clean_df"
-    master.save(course.master())
-    course.grade()
-    assert course.losses() == {"ada": {}, "the-master": {}}
+def test_a_lost_gradebook_is_said_to_be(done):
+    (done.root / "gradebook.db").unlink()
+    assert "no marks for sums" in done("export", "sums", ok=False)
+    said = grade(done)
+    assert "lost the marks of ada, bo, cy, di" in said and "marks given by hand" in said
+    assert "lost" not in grade(done)
+
+
+def test_several_notebooks_make_one_grade(small):
+    square = "def square(x):\n    ### BEGIN SOLUTION\n    return x * x\n    ### END SOLUTION"
+    more = [answer("q1", square), graded("q1_small", 3, "assert square(3) == 9"), by_hand("why", 1, "1 + 1")]
+    write_master(small.root / "source/sums/then.ipynb", more)
+    small("release")
+    first, second = small.solved("sums"), Notebook(small.root / "source/sums/then.ipynb")
+    small.submit("ada", {"sums.ipynb": first, "then.ipynb": second}, "sums")
+    small.submit("bo", {"sums.ipynb": first}, "sums")
+    grade(small)
+    book = Book(small)
+    for student, question in (("ada", "style"), ("ada", "why"), ("bo", "style")):
+        book.give(student, question, 1)
+    small("adjust", "sums", "--student", "ada", "--question", "then/q1", "--mark", 2, "--reason", "Slow.")
+    columns = ("sums/q1", "q2", "style", "then/q1", "why", "total", "out_of")
+    assert [[float(row[name]) for name in columns] for row in small.marks("sums").values()] == [
+        [4, 1, 1, 2, 1, 9, 14],
+        [4, 1, 1, 0, 0, 6, 14],
+    ]
+    assert {path.name for path in small.root.glob("autograded/bo/sums/*")} == {"sums.ipynb", "then.ipynb"}
+    assert book.log("ada", log.MARK)[-1].question == "then/q1"
 
 
 def start(course):
-    command = [BIN / "coursework", "grade", "part1", *["--no-sandbox"] * bool(UNCONFINED)]
+    command = [BIN / "coursework", "grade", "sums", *["--no-sandbox"] * bool(UNCONFINED)]
     return subprocess.Popen(
         command,
         cwd=course.root,
@@ -166,6 +178,7 @@ def is_gone(process):
         return True
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_leaves_nothing_behind(course, expected):
     enrol(course)
     whole = len(expected) // len(CLASS)
@@ -173,7 +186,7 @@ def test_a_killed_run_resumes_and_leaves_nothing_behind(course, expected):
         (os.kill, signal.SIGKILL, lambda run: family(run)),
         (os.killpg, signal.SIGINT, lambda run: len(family(run)) >= 4),
         (os.kill, signal.SIGKILL, lambda run: len(family(run)) >= 4),
-        (os.killpg, signal.SIGKILL, lambda run: list(course.root.glob("autograded/*/part1/*.ipynb"))),
+        (os.killpg, signal.SIGKILL, lambda run: list(course.root.glob("autograded/*/sums/*.ipynb"))),
     ]
     for kill, how, is_time in points:
         run = start(course)
@@ -186,7 +199,7 @@ def test_a_killed_run_resumes_and_leaves_nothing_behind(course, expected):
         wait_until(lambda: all(map(is_gone, started)))  # noqa: B023
         assert set(course.gradebook()) <= set(expected)
         assert len(course.gradebook()) % whole == 0
-    course.grade()
+    grade(course)
     assert course.gradebook() == expected
 
 

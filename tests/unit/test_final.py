@@ -224,7 +224,7 @@ def test_the_log_says_who_changed_what_and_why(done):
     edit_master(done.course, "q2_sum", source="assert total([]) == 0")
     done.mark("ada", sums(q1="wrong", points=(2, 2, 0)))
     assert [(e.question, e.what, e.before, e.after, e.who, e.why) for e in done.log("ada")] == [
-        ("", log.AUTOMATIC, None, 1, "grade", "First marked here."),
+        ("", log.AUTOMATIC, None, 1, "grade", "First marked."),
         ("q1", log.MARK, 0, 3, "ann", "Read it."),
         ("q1", log.COMMENT, None, "Nearly.", "ann", "Read it."),
         ("style", log.MARK, None, 4, "ann", "Read it."),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
-from coursework.gradebook.grades import _merged as merged
+from coursework.gradebook.grades import merged
 from coursework.result import QuestionResult
 from coursework.sandbox.confine import why_unavailable
 from coursework.student_grade import QuestionMark, Status, StudentGrade

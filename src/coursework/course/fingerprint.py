@@ -122,9 +122,7 @@ class Rules:
         self._files = {name: _file(name, path) for name, path in assignment.files.items()}
         settings = {name: course.config[name] for name in PREPROCESSORS if course.config.get(name)}
         included = [course.root / str(path) for path in settings.get(PREPROCESSORS[0], {}).values()]
-        templates = course.root / settings.get(PREPROCESSORS[1], {}).get(
-            "autotests_filename", "autotests.yml"
-        )
+        templates = course.root / settings.get(PREPROCESSORS[1], {}).get("autotest_filename", "autotests.yml")
         usual = dataclasses.asdict(Limits())
         limits = dataclasses.asdict(course.settings.limits).items() - usual.items()
         self.digest = digest(

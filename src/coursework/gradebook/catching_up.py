@@ -8,7 +8,7 @@ from coursework.config import CONFIG
 from coursework.gradebook import given, log
 from coursework.gradebook.grades import with_submissions
 from coursework.gradebook.rows import Rows
-from coursework.gradebook.submission import Submission
+from coursework.gradebook.submission import Submission, read
 from coursework.gradebook.tables import ASSIGNMENTS, GRADES, SUBMISSIONS, SUBMITTED
 from coursework.gradebook.takeover import timestamp_in
 from coursework.student_grade import StudentGrade
@@ -63,14 +63,18 @@ def _write_lateness(grade: StudentGrade, submission: Submission) -> None:
 
 
 def stored_totals(rows: Rows) -> dict[str, float]:
-    """Each submission's score less its penalty, as nbgrader's tables have them now."""
+    """Each submission's score less its penalty, as it was when it was last marked or changed by hand."""
     score = func.coalesce(GRADES.c.manual_score, GRADES.c.auto_score, 0) + func.coalesce(
         GRADES.c.extra_credit, 0
     )
     query = select(GRADES.c.notebook_id, func.sum(score)).group_by(GRADES.c.notebook_id)
     cells = [cell.id for cell in rows.graded.values()]
     scores = {row[0]: row[1] for row in rows.db.execute(query.where(GRADES.c.cell_id.in_(cells)))}
-    return {
-        student: round(sum(scores.get(key, 0) for key in record.notebooks.values()) - record.penalty, 2)
+    totals = {
+        student: sum(scores.get(key, 0) for key in record.notebooks.values()) - record.penalty
         for student, record in rows.records.items()
     }
+    behind = [student for student, record in rows.records.items() if not rows.rules.matches(record.rules)]
+    for each in read(rows, behind if rows.has_todays_cells else []):
+        totals[each.student] += sum(each.dropped.values())
+    return {student: round(total, 2) for student, total in totals.items()}

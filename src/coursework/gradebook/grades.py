@@ -60,7 +60,7 @@ def _marked(grade: StudentGrade, found: Submission, deadline: Deadline, pictures
         grade,
         questions=[mark for mark in marks if mark.points or mark.score or mark.comment or mark.found.answer],
         results=results,
-        result=_with_collection(_merged(results), attempt, rows.assignment.notebooks),
+        result=_with_collection(merged(results), attempt, rows.assignment.notebooks),
         lateness=deadline.lateness(found.student, flagged_late),
     )
     grade = penalised(grade, rows)
@@ -78,7 +78,7 @@ def _marked(grade: StudentGrade, found: Submission, deadline: Deadline, pictures
     )
 
 
-def _merged(results: Mapping[str, Result]) -> Result:
+def merged(results: Mapping[str, Result]) -> Result:
     """Each remark says which notebook it is about, if there are several."""
     if len(results) == 1:
         return next(iter(results.values()))

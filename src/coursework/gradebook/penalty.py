@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from coursework.config import importing_from
 from coursework.gradebook import log
 from coursework.gradebook.rows import Rows
 from coursework.student_grade import StudentGrade
@@ -18,7 +19,8 @@ def penalised(grade: StudentGrade, rows: Rows) -> StudentGrade:
         return grade
     from nbgrader.preprocessors import AssignLatePenalties
 
-    step = AssignLatePenalties(config=course.config)
+    with importing_from(course.root):
+        step = AssignLatePenalties(config=course.config)
     step.init_plugin()
     seconds, penalty = (lateness.received - lateness.due).total_seconds(), 0.0
     for (

@@ -52,14 +52,15 @@ def save(rows: Rows, student: str, results: Mapping[str, Result], for_marker: Co
     record = replace(record, work=record.work if is_same else work.digest, rules=rows.rules.with_engine)
     new = Submission(rows, student, record, dict(results), old.grades, old.comments, old.given)
     flagged = _carry_over(new, kept)
-    why = (
-        "The rules or the engine changed."
-        if is_same
-        else "New files."
-        if old.results
-        else "First marked here."
-    )
+    why = "The rules or the engine changed." if is_same else "New files." if old.results else "First marked."
     _write_scores(new, for_marker, flagged, why)
+    log.add(
+        rows,
+        *(
+            log.Entry(student, test, log.AUTOMATIC, score, None, "grade", why)
+            for test, score in old.dropped.items()
+        ),
+    )
     rows.db.execute(RESULTS.delete().where(RESULTS.c.notebook_id.in_(record.notebooks.values())))
     digests = {"work": record.work, "rules": record.rules}
     stored = [

@@ -48,6 +48,12 @@ class Submission:
     def question_of(self) -> dict[str, Question]:
         return {name: q for q in self.questions for name in (q.found.id, *q.found.tests)}
 
+    @property
+    def dropped(self) -> dict[str, float]:
+        """The marks for tests that have left the master, and with it nbgrader's tables, since this was marked."""
+        verdicts = (verdict for question in self.questions for verdict in question.found.verdicts)
+        return {verdict.test: verdict.score for verdict in verdicts if verdict.test not in self.rows.points}
+
     def points(self, question: Question) -> float:
         return sum(self.rows.points[name] for name in question.cells)
 

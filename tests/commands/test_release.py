@@ -1,150 +1,172 @@
-"""`release` and `validate`: students get a notebook that runs, and nothing secret."""
+"""`release` and `validate`: students get what they need, and nothing secret or broken."""
 
+import json
 import shutil
 import zipfile
+from pathlib import Path
 
-import nbformat
+import nbgrader
 import pytest
-from helpers import NOTEBOOK, ROOT, Course, Notebook, needs_real_data, run, text
-from nbclient import NotebookClient
+from helpers import Course, Notebook, run, text
+from masters import answer, by_hand, graded, task, write_master
 
-ASSIGNMENTS = ["part1", "lab"]
-NO_DATA = {"COURSEWORK_DATA": ""}
+from coursework.course import generate
 
-
-def test_the_committed_release_is_current_and_is_what_nbgrader_makes(pristine):
-    run(ROOT, "coursework", "release", "--check")
-    for path in ROOT.glob("release/*/*.ipynb"):
-        assert path.read_bytes() == (pristine.root / path.relative_to(ROOT)).read_bytes()
+GUIDE = Path(nbgrader.__file__).parent / "docs/source/user_guide"
 
 
-@pytest.mark.parametrize("assignment", ASSIGNMENTS)
-def test_the_release_holds_no_secret_and_nothing_of_ours(pristine, assignment):
-    release = pristine.blank(assignment)
-    sources = "\n".join(cell["source"] for cell in release.cells)
-    for secret in ("SOLUTION", "HIDDEN TESTS", "import coursework", "from coursework", "72.40", "87.60"):
-        assert secret not in sources
-    assert not any(cell.get("outputs") for cell in release.cells)
-    assert "20 seconds of processor time" in sources
+def zipped(course, assignment="sums"):
+    with zipfile.ZipFile(course.root / f"release/{assignment}.zip") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
-def test_part1_has_the_published_marks(pristine):
-    assert list(pristine.points().values()) == [1, 1, 2, 2, 4, 4, 4, 3, 3, 2, 4, 3, 2, 8, 2]
-    assert pristine.blank()["code_quality"]["metadata"]["nbgrader"]["points"] == 5
+def edit(course, cell, old, new):
+    master = Notebook(path := course.root / "source/sums/sums.ipynb")
+    master[cell]["source"] = master[cell]["source"].replace(old, new)
+    master.save(path)
 
 
-def test_the_masters_validate(course):
-    said = course("validate")
-    assert "part1: the master earns 45 of 45, and the blank release 0." in said
-    assert "lab: the master earns" in said
-    assert "Success" in course.nbgrader("validate", course.master())
+def files_of(course):
+    return {path: path.read_bytes() for path in course.root.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("assignment", ASSIGNMENTS)
-def test_a_solved_release_runs_in_a_plain_kernel_with_its_plots(pristine, tmp_path, assignment):
-    """All but the full search, which `validate --full` runs."""
-    shutil.copytree(pristine.master(assignment).parent, tmp_path / "home")
-    solved = pristine.solved(assignment)
-    solved.cells[:] = [
-        cell
-        for cell in solved.cells
-        if "forest_search." not in cell["source"] or "ParameterGrid" in cell["source"]
+def test_the_zip_holds_every_notebook_and_file_with_the_rules_and_follows_the_source(small):
+    source = small.root / "source/sums"
+    more = [
+        text("<!-- rules -->\n.\n<!-- end rules -->"),
+        answer("q1", "three = 3"),
+        graded("q1_small", 1, "### BEGIN HIDDEN TESTS\nassert three == 3\n### END HIDDEN TESTS"),
     ]
-    notebook = nbformat.reads(bytes(solved).decode(), 4)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell("import sys\nsys.modules['coursework'] = None"))
-    NotebookClient(notebook, skip_cells_with_tag="none").execute(cwd=tmp_path / "home")
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert sum("image/png" in output.get("data", {}) for output in outputs) >= 4
-    assert not [output for output in outputs if output.get("name") == "stderr"]
-    assert ("SYNTHETIC" in outputs[0]["text"].upper()) == (tmp_path / "home/SYNTHETIC.txt").exists()
+    write_master(source / "then more.ipynb", more)
+    (source / "tables").mkdir()
+    (source / "tables/data.csv").write_text("my,own\n")
+    (source / "draft.txt").write_text("Not meant for students.")
+    small.configure(cpu_seconds=7, timezone="Europe/London", deadlines={"sums": "2027-06-01 12:00"})
+    small.configure(late_percent_per_day=5)
+    small("release")
+    first = zipped(small)
+    assert list(first) == ["sums.ipynb", "then more.ipynb", "draft.txt", "tables/data.csv"]
+    assert first == {name: (small.root / "release/sums" / name).read_bytes() for name in first}
+    for rule in (b"7 seconds", b"01 June 2027, 12:00 BST", b"costs 5%"):
+        assert rule in first["then more.ipynb"]
+    assert b"three == 3" not in first["then more.ipynb"]
+
+    (source / "draft.txt").unlink()
+    assert "release/sums.zip is out of date" in small("release", "--check", ok=False)
+    small("release")
+    assert "draft.txt" not in zipped(small)
+    assert not (small.root / "release/sums/draft.txt").exists()
 
 
-def test_validate_fails_on_a_broken_solution(course):
-    master = Notebook(course.master())
-    master["q05"]["source"] = master["q05"]["source"].replace("np.sum", "np.mean")
-    master.save(course.master())
-    said = course("validate", "part1", ok=False)
-    assert "earns 43 of 45" in said
-    assert "fails its test q05_values" in said
+def test_check_writes_nothing_and_reads_the_zip(small):
+    old_zip = (archive := small.root / "release/sums.zip").read_bytes()
+    edit(small, "cell-1", "Define", "Write")
+    before = files_of(small)
+    assert "sums.ipynb, release/sums.zip are out of date" in small("release", "--check", ok=False)
+    assert files_of(small) == before
+    small("release")
+    assert "is current" in small("release", "--check")
+    for stale in (old_zip, old_zip[:50]):
+        archive.write_bytes(stale)
+        assert "release/sums.zip is out of date" in small("release", "--check", ok=False)
+    archive.unlink()
+    assert "is current" in small("release", "--check")
 
 
-def test_validate_names_every_secret_that_would_be_released(course):
-    master = Notebook(course.master())
-    master["q05_method"]["source"] = master["q05_method"]["source"].replace(
-        "BEGIN HIDDEN TESTS", "BEGIN HIDEN TESTS"
-    )
-    master["q06_method"]["source"] = master["q06_method"]["source"].replace(" HIDDEN TESTS", "")
-    master.add("q09", text("Hint: `return X.T @ (X @ w - y) / len(y) + alpha * np.sign(w)`") | {"id": "hint"})
-    master.save(course.master())
-    (course.master().parent / "notes.py").write_text(master["q04"]["source"])
-    said = course("validate", "part1", ok=False)
-    for cause in (
-        "BEGIN HIDEN TESTS",
-        "q06_method would be released using",
-        "give away part of q09",
-        "notes.py",
-    ):
-        assert cause in said
+@pytest.mark.parametrize(
+    "cell, old, new, cause",
+    [
+        ("q1_large", "-70", "-71", "q1_large"),
+        ("q1_large", "== -70", "== (", "q1_large"),
+        ("q1_large", "BEGIN HIDDEN", "BEGIN HIDEN", "BEGIN HIDEN TESTS"),
+    ],
+    ids=["fails its test", "syntax error", "mistyped marker"],
+)
+def test_a_broken_master_is_not_released(small, cell, old, new, cause):
+    before = zipped(small)
+    edit(small, cell, old, new)
+    edit(small, "cell-1", "Define", "Write")
+    assert cause in small("release", ok=False)
+    assert zipped(small) == before
+    assert (small.root / "release/sums/sums.ipynb").read_bytes() == before["sums.ipynb"]
 
 
-@needs_real_data
-def test_release_bundles_the_data_and_publishes_the_rules(course):
-    course.configure(
-        cpu_seconds=7,
-        timezone="Europe/London",
-        deadlines={"part1": "2027-06-01 12:00"},
-        late_percent_per_day=5,
-    )
-    assert "out of date" in course("release", "part1", "--check", ok=False)
+@pytest.mark.slow
+def test_validate_names_a_failing_test_and_a_leak(small):
+    assert "the master earns 5 of 5, and the blank release 0" in small("validate")
+    edit(small, "q1_large", "-70", "-71")
+    edit(small, "q2_sum", "BEGIN HIDDEN", "BEGIN HIDEN")
+    said = small("validate", ok=False)
+    assert "q1_large" in said
+    assert "BEGIN HIDEN TESTS" in said
+
+
+def test_nbgrader_with_the_first_versions_config_also_keeps_pictures_back_and_reads_old_metadata(small):
+    steps = [
+        "IncludeHeaderFooter",
+        "InstantiateTests",
+        "PublishRules",
+        "LockCells",
+        "ClearSolutions",
+        "ClearOutput",
+    ]
+    steps += ["ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums", "CheckCellMetadata"]
+    homes = {"PublishRules": "coursework.course.release"}
+    steps = [f"{homes.get(step, 'nbgrader.preprocessors')}.{step}" for step in steps] + [
+        "coursework.hooks.SaveCells"
+    ]
+    (small.root / "nbgrader_config.py").write_text(f"c.GenerateAssignment.preprocessors = {steps}")
+    picture = {"attachments": {"a.png": {"image/png": "U0VDUkVU"}}}
+    cells = [
+        by_hand("why", 1, "See ![](attachment:a.png)", kind=text) | picture,
+        task("draw", 1, "Draw.\n=== BEGIN MARK SCHEME ===\n![](attachment:a.png)\n=== END MARK SCHEME ===")
+        | picture,
+    ]
+    cells[0]["metadata"]["nbgrader"]["schema_version"] = 1
+    write_master(small.root / "source/art/art.ipynb", cells)
+    small.nbgrader("generate_assignment", "art")
+    released = (small.root / "release/art/art.ipynb").read_text()
+    assert "Draw." in released
+    assert "U0VDUkVU" not in released
+    assert "is current" in small("release", "art", "--check")
+
+
+@pytest.mark.slow
+def test_autotest_masters_are_released_as_nbgrader_does_and_start_one_kernel(tmp_path, monkeypatch):
+    shutil.copytree(GUIDE / "source/ps1_autotest", tmp_path / "source/ps1")
+    shutil.copy(GUIDE / "autotests.yml", tmp_path)
+    course = Course(tmp_path)
+    course.nbgrader("generate_assignment", "ps1")
+    stock = {path.name: json.loads(path.read_bytes()) for path in tmp_path.glob("release/ps1/*.ipynb")}
+    run(tmp_path, "coursework", "init", ".")
     course("release")
-    with zipfile.ZipFile(course.root / "release/part1.zip") as bundle:
-        assert bundle.namelist() == [NOTEBOOK, "data.csv"]
-        for rule in (b"7 seconds", b"01 June 2027, 12:00 BST", b"costs 5%"):
-            assert rule in bundle.read(NOTEBOOK)
-    (course.master().parent / "answers.txt").write_text(course.solutions()["q01"])
-    assert "give away" in course("release", "part1", ok=False)
+    for name, notebook in stock.items():
+        ours = json.loads(zipped(course, "ps1")[name])
+        assert [cell["source"] for cell in ours["cells"]] == [cell["source"] for cell in notebook["cells"]]
+    assert "sha1" in str(stock["problem1.ipynb"])
+
+    monkeypatch.setattr(generate.InstantiateTests, "preprocess", lambda *_: 1 / 0)
+    master = Notebook(path := tmp_path / "source/ps1/problem1.ipynb")
+    master.cells[0]["source"] += "\nA new remark."
+    master.save(path)
+    course("release")
+    assert b"A new remark." in zipped(course, "ps1")["problem1.ipynb"]
+    with (tmp_path / "autotests.yml").open("a") as templates:
+        templates.write("\n# Edited.\n")
+    assert "division by zero" in course("release", ok=False)
 
 
-@needs_real_data
-def test_the_real_data_gives_the_reference_values(course):
-    """With a search cut down to the candidate that the full one chooses."""
-    master = Notebook(course.master())
-    best = "param_grid={'max_features': [8], 'max_samples': [0.1], 'n_estimators': [100]}, cv=2"
-    master["full_search"]["source"] = master["full_search"]["source"].replace("n_jobs=-1", best)
-    master.save(course.master())
-    said = course("validate", "part1", "--full")
-    for value in ("(34284, 8)", "29141 to train and 5143", "72.405", "87.605", "56.02 76.14"):
-        assert value in said
-
-
-def test_the_stand_in_is_for_the_demo_only(tmp_path):
-    run(tmp_path, "coursework", "init", "course")
-    course = Course(tmp_path / "course")
-    assert "COURSEWORK_OFFLINE" in course("release", ok=False, env=NO_DATA)
-    assert "synthetic" in course("demo", env=NO_DATA | {"COURSEWORK_LANDLOCK_ABI": "0"})
-    assert "synthetic" in course.page_text("sample-perfect")
-    assert "synthetic" in course("release", ok=False, env=NO_DATA)
-    course.submit("ada", course.solved())
-    assert "before marking real work" in course.grade(ok=False, env=NO_DATA)
-    assert "real students (ada)" in course("demo", ok=False, env=NO_DATA)
-    course("demo", "--clean", env=NO_DATA)
-    assert [path.name for path in course.root.glob("submitted/*")] == ["ada"]
-
-
-def test_mistakes_in_the_set_up_are_named(course, tmp_path):
-    assert "coursework init" in run(tmp_path, "coursework", "grade", "part1", ok=False)
-    assert "There are: lab, part1" in course("grade", "part2", ok=False)
-    assert "coursework collect part1" in course("grade", "part1", ok=False)
-    assert "coursework grade part1" in course("export", "part1", ok=False)
-    assert "exists already" in course("init", ".", ok=False)
-    config = course.root / "nbgrader_config.py"
+def test_mistakes_in_the_set_up_are_named(small, tmp_path):
+    assert "coursework init" in run(tmp_path, "coursework", "grade", "sums", ok=False)
+    assert "There are: sums" in small("grade", "part2", ok=False)
+    assert "coursework collect sums" in small("grade", "sums", ok=False)
+    assert "coursework grade sums" in small("export", "sums", ok=False)
+    config = small.root / "nbgrader_config.py"
     sound = config.read_text()
     for slip, cause in [
         ("CourseWork.processes = 2", "c.CourseWork"),
-        ("Coursework.deadlines = {'Part1': ''}", "Part1"),
+        ("Coursework.deadlines = {'Sums': ''}", "Sums"),
+        ("Coursework.cpu_secs = 1", "cpu_secs, which is not a setting"),
     ]:
         config.write_text(f"{sound}c.{slip}\n")
-        assert cause in course("release", ok=False)
-    config.write_text(sound)
-    course.configure(cpu_secs=1)
-    assert "cpu_secs, which is not a setting" in course("release", ok=False)
+        assert cause in small("release", ok=False)

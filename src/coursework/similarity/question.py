@@ -11,13 +11,17 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
-from coursework.similarity.traits import Traits
+from coursework.similarity.traits import RUN_LENGTH, Traits
 
 KEEPS_NAMES, KEEPS_SHAPE, KEEPS_COMMENT, KEEPS_NOTHING = 0.25, 0.45, 0.3, 0.05
 KEEPS_OVERLAP = {0.8: 0.1, 0.6: 0.1, 0.4: 0.05}
 """The chance that a copy was edited, but still has this share of its runs of tokens in common with its source."""
 ODD_RUNS = 6
 """Sharing this many runs that nobody else has halves the chance that two answers agree by accident."""
+ALIKE = 0.6
+"""An answer is a student's own if no other has this share of its runs."""
+STRONGEST = 25
+"""One question counts for at most this power of e, however long its answers are."""
 FEW = 3
 """A run that no more students than this have is odd."""
 
@@ -44,7 +48,7 @@ class Comparison:
         """The ratio for every pair, and the same if the column's student may have changed the names on purpose."""
         sizes, spellings = np.bincount(self.shape), np.bincount(self.spelling)[self.spelling]
         overlap, odd = self._overlap(sizes)
-        unseen = 1 / (1 + odd / ODD_RUNS)
+        unseen = self._unseen(overlap, odd, sizes)
         near = np.full_like(overlap, KEEPS_NOTHING)
         for least, chance in KEEPS_OVERLAP.items():
             holders = (is_near := overlap >= least) @ sizes.astype(np.float32)
@@ -68,6 +72,16 @@ class Comparison:
         both = np.logical_and.outer(self.is_written, self.is_written)
         renamed = ratios + same * np.float32(np.maximum(surprise, 1))
         return np.where(both, ratios + same, np.float32(1)), np.where(both, renamed, np.float32(1))
+
+    def _unseen(self, overlap: np.ndarray, odd: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """How many others would be expected to share, by accident, what a pair shares and nobody else does.
+
+        Where nearly everyone's answer is their own, as with an essay, each odd run makes an accident much less likely.
+        Where the class gives the same few answers, length says little.
+        """
+        is_alone = ((overlap >= ALIKE) @ sizes.astype(np.float32) == 1)[self.shape]
+        originality = float(is_alone.sum() / max(self.is_written.sum(), 1))
+        return np.exp(-np.minimum(odd * originality**3 / RUN_LENGTH, STRONGEST)) / (1 + odd / ODD_RUNS)
 
     def _share(self, holders: np.ndarray | int, unseen: np.ndarray | float) -> np.ndarray:
         """The chance of a trait, from how many have it besides the pair. `unseen` stands in for a count of zero."""

@@ -79,6 +79,7 @@ def test_a_blank_gets_no_hints_and_a_harmless_error_no_mention(told):
 def test_a_hand_marked_cell_that_failed_says_so(told):
     said = told(QuestionMark(QuestionResult("plot", "Plot", answer="1/0", error="ZeroDivisionError."), 1, 2))
     assert "This cell failed when it was run. ZeroDivisionError." in said
+    assert "failed" not in told(QuestionMark(QuestionResult("style", "Style"), 1, 2))
 
 
 def test_nothing_for_staff_is_shown(told):

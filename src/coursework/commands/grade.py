@@ -14,6 +14,7 @@ from coursework.gradebook.rows import Rows, open_rows
 from coursework.lms.names import student_id
 from coursework.sandbox.confine import why_unavailable
 from coursework.student_grade import Status
+from coursework.team.revalue import revalue
 
 
 def grade(
@@ -40,6 +41,7 @@ def grade_these(
         yield from pm25.before_marking(assignment, students)
         yield from _lost(rows)
         before = stored_totals(rows)
+        yield from revalue(rows)
         confined = not (no_sandbox or (pm25.are_samples(assignment.course, students) and why_unavailable()))
         try:
             batch = run_batch(rows, students, jobs=jobs, force=force, confined=confined)

@@ -1,77 +1,144 @@
-"""`marks`: the spreadsheet in which a person gives marks."""
+"""`marks`: the spreadsheet in which a person gives marks, and taking in what markers send back."""
 
-import contextlib
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from coursework.commands import Next
-from coursework.commands.summary import counted
+from coursework.commands.summary import MOST_NAMED, counted, listed
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
-from coursework.files import write_whole
-from coursework.gradebook import by_hand
+from coursework.gradebook import log
+from coursework.gradebook.by_hand import Intake, Recorder, differs
+from coursework.gradebook.catching_up import catch_up
 from coursework.gradebook.grades import student_grades
+from coursework.gradebook.judgements import Entry, Key, persons_mark
 from coursework.gradebook.rows import Rows, open_rows
-from coursework.lms import marksheet
-from coursework.student_grade import QuestionMark, Status, StudentGrade
+from coursework.student_grade import Status, StudentGrade
+from coursework.team import marksheet, saved
+from coursework.team.queue import alias
+from coursework.team.revalue import at_todays_values
+from coursework.team.scheme import schemes
+from coursework.team.sheets import (
+    Line,
+    disagreements,
+    maxima,
+    questions_of,
+    replace_sheet,
+    to_mark,
+    to_settle,
+)
 
 
-def marks(assignment: Assignment, sheet: Path | None) -> Iterator[str]:
-    with open_rows(assignment) as ledger:
-        ledger.require_marks()
-        if not ledger.by_hand:
-            raise CourseworkError(f"{assignment.name} has no question that a person marks.")
-        yield from _take(ledger, sheet) if sheet else _write(ledger)
+def marks(
+    assignment: Assignment,
+    sheets: Sequence[Path] = (),
+    markers: str | None = None,
+    moderate: int | None = None,
+) -> Iterator[str]:
+    if sheets and (markers is not None or moderate):
+        raise CourseworkError("--from reads marks in. Run it by itself, and then --markers or --moderate.")
+    with open_rows(assignment) as rows:
+        rows.require_marks()
+        if sheets:
+            yield from _take(rows, sheets)
+        elif markers is None and not moderate:
+            yield from _write(rows)
+        else:
+            from coursework.commands.markers import first_marking, second_marking
+
+            yield from (
+                second_marking(rows, markers, moderate) if moderate else first_marking(rows, markers or "")
+            )
 
 
-def _read(ledger: Rows, sheet: Path) -> list[marksheet.Entry]:
-    out_of = {(student, name): ledger.points[name] for student in ledger.records for name in ledger.by_hand}
-    return marksheet.read(sheet, out_of)
+def _write(rows: Rows) -> Iterator[str]:
+    cohort, name = student_grades(rows, pictures=False), rows.assignment.name
+    if not (lines := to_mark(rows, cohort)):
+        raise CourseworkError(
+            f"There is no graded work to mark. Run `coursework grade {name}`."
+            if rows.by_hand
+            else f"{name} has no question that a person marks. `--markers NAME` shows any answers to glance at."
+        )
+    yield from _replace(rows, cohort, "marking", lines)
+    path = rows.assignment.course.shown(rows.assignment.export("marking.csv"))
+    yield f"Wrote {counted(len(lines), 'row')} to {path}. Fill in `mark` and `comment`, and save it as CSV."
+    yield from _disagreements(rows, cohort)
+    yield Next(f"coursework marks {name} --from {path} (or share the work with --markers ann,bo)")
 
 
-def _take(ledger: Rows, sheet: Path) -> Iterator[str]:
-    given = _read(ledger, sheet)
-    changed = by_hand.record(ledger, given)
-    waiting = sum(standing.status is Status.AWAITING_MARKER for standing in student_grades(ledger))
-    yield f"Rows read: {len(given)}. Changed: {len(changed)}. Students still awaiting a marker: {waiting}."
-    for new, old in changed:
-        if old.mark is not None and new.mark not in (None, old.mark):
-            yield f"  {new.student}: {new.question} was {old.mark:g}, and is now {new.mark:g}."
-    yield Next(f"coursework feedback {ledger.assignment.name}")
+def _replace(rows: Rows, cohort: Sequence[StudentGrade], name: str, lines: Sequence[Line]) -> Iterator[str]:
+    if aside := replace_sheet(rows, cohort, name, lines):
+        yield f"The last sheet differs from the gradebook, and is kept as {rows.assignment.course.shown(aside)}"
 
 
-def _write(ledger: Rows) -> Iterator[str]:
-    assignment, current = ledger.assignment, by_hand.entries(ledger)
-    path, shown = assignment.export("marking.csv"), assignment.course.shown
-    if path.exists() and not _is_all_recorded(ledger, path):
-        aside = next(p for n in count(1) if not (p := assignment.export(f"marking-old-{n}.csv")).exists())
-        yield f"The last sheet differs from the gradebook, and is kept as {shown(path.rename(aside))}"
-    rows = [
-        (current[standing.student, question.found.id], question.points, _evidence(standing, question))
-        for standing in student_grades(ledger)
-        for question in standing.questions
-        if question.found.id in ledger.by_hand and standing.status is not Status.UNREADABLE
-    ]
-    write_whole(path, marksheet.write(rows))
-    yield f"Wrote {counted(len(rows), 'row')} to {shown(path)}. Fill in `mark` and `comment`, and save it as CSV."
-    yield Next(f"coursework marks {assignment.name} --from {shown(path)}")
+def _disagreements(rows: Rows, cohort: Sequence[StudentGrade]) -> Iterator[str]:
+    disputes = list(disagreements(rows, cohort))
+    yield from _replace(rows, cohort, "conflicts", to_settle(disputes))
+    if disputes:
+        path = rows.assignment.course.shown(rows.assignment.export("conflicts.csv"))
+        yield f"{counted(len(disputes), 'conflict')} to settle, with both sides in {path}:"
+        yield from (f"  {dispute}" for dispute in disputes[:MOST_NAMED])
+        yield f"Fill in `mark` there, and run `coursework marks {rows.assignment.name} --from {path}`."
 
 
-def _is_all_recorded(ledger: Rows, sheet: Path) -> bool:
-    with contextlib.suppress(CourseworkError):
-        return not by_hand.changes(ledger, _read(ledger, sheet))
-    return False
+def _take(rows: Rows, files: Sequence[Path]) -> Iterator[str]:
+    """A file that cannot be read stops them all. A conflict holds back only its own answer."""
+    name, current = rows.assignment.name, questions_of(student_grades(rows, pictures=False))
+    given, gone = _read(rows, files, maxima(rows, current))
+    if any(entry.items for entry in given):
+        rubrics, points = schemes(rows.assignment), rows.points
+        given = [at_todays_values(entry, rubrics, points.get(entry.question, 0)) or entry for entry in given]
+    intake = Recorder(rows, current, [entry for entry in given if entry.key in current]).record()
+    cohort = catch_up(rows)
+    waiting = sum(grade.status is Status.AWAITING_MARKER for grade in cohort)
+    changed = len({entry.key for entry, _ in intake.changed})
+    yield f"Rows read: {len(given)}. Changed: {changed}. Students still awaiting a marker: {waiting}."
+    if gone:
+        yield f"Passed over {counted(gone, 'mark')} for students or questions that the course no longer has."
+    yield from _changes(intake, {grade.student: grade.label for grade in cohort})
+    yield from _disagreements(rows, cohort)
+    if behind := {e.student for e in given if e.key not in current and (e.mark is not None or e.comment)}:
+        raise CourseworkError(
+            f"The marks of {listed(sorted(behind))} were not taken, as their files have changed or gone. "
+            f"Run `coursework grade {name}`, and then this again."
+        )
+    if intake.conflicts:
+        raise CourseworkError(
+            "What is in conflict was kept aside, and replaced nothing. The rest was recorded."
+        )
+    yield Next(
+        f"coursework marks {name} --from FILE, for the rest" if waiting else f"coursework feedback {name}"
+    )
 
 
-def _evidence(standing: StudentGrade, question: QuestionMark) -> dict[str, str]:
-    """A task has no answer of its own: it is about all of them."""
-    result, own = standing.result, question.found
-    everything = "\n\n".join(f"# {q.id}\n{q.answer}" for q in result.questions if q.answer)
-    return {
-        "name": standing.name,
-        "answer": own.answer if own.answer or own.blank else everything,
-        "ruff": "\n".join(result.lint),
-        "slow_cells": "\n".join(result.slow),
-        "attention": "\n".join(standing.attention),
-    }
+def _read(rows: Rows, files: Sequence[Path], out_of: Mapping[Key, float]) -> tuple[list[Entry], int]:
+    assignment, given, gone = rows.assignment, list[Entry](), 0
+    students = {alias(rows, student): student for student in rows.records}
+    for path in files:
+        if saved.is_from_page(path):
+            entries, unknown = saved.read(path, assignment.name, students, out_of)
+            given, gone = given + entries, gone + unknown
+        else:
+            source = str(assignment.course.shown(path.resolve()))
+            # A sheet is taken to be named after its marker, unless it still has the name that we gave it.
+            marker = path.stem.removeprefix(f"{assignment.name}-").removeprefix("marking-")
+            marker = log.user() if marker.partition("-")[0] in ("marking", "conflicts", "old") else marker
+            given += [
+                replace(e, marker=e.marker or marker, source=source) for e in marksheet.read(path, out_of)
+            ]
+    return given, gone
+
+
+def _changes(intake: Intake, labels: Mapping[str, str]) -> Iterator[str]:
+    for new, old in intake.changed:
+        before = old.score if old.found.tests else persons_mark(old)
+        if before is not None and new.mark not in (None, before):
+            yield f"  {labels[new.student]}: {new.question} was {before:g}, and is now {new.mark:g}."
+        if old.comment and differs(replace(new, mark=None), old):
+            yield f"  {labels[new.student]}: the comment on {new.question} was replaced. The log keeps the old one."
+    for entry, why in intake.unused:
+        yield f"  {labels[entry.student]}: {entry.marker}'s {entry.mark:g} for {entry.question} is not used. {why}"
+    if intake.second:
+        agreed = sum(entry.mark == entry.mark_then for entry in intake.second)
+        yield f"Second marks: {len(intake.second)}, of which {agreed} agree with the first. They replace nothing."

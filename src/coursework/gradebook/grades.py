@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from coursework.gradebook import final, log, submission
+from coursework.gradebook import final, judgements, log, submission
 from coursework.gradebook.given import Given, Key, in_force, why_stale
 from coursework.gradebook.lateness import Deadline
 from coursework.gradebook.penalty import penalised
@@ -34,14 +34,14 @@ def with_submissions(
     deadline, names, name = Deadline(rows), rows.names(), rows.assignment.name
     submitted, out_of = set(rows.assignment.students()), round(sum(rows.points.values()), 6)
     students = sorted({*names, *submitted} if only is None else set(only))
-    stored = submission.read(rows, students)
+    stored, judged = submission.read(rows, students), judgements.read(rows, students)
     for student in students:
         found = next(stored) if student in rows.records else None
         grade = StudentGrade(student, names.get(student, ""), Status.ABSENT, out_of)
         if student not in submitted:
             yield grade, found
         elif found and found.results and rows.work(student).matches(found.record.work):
-            yield _marked(grade, found, deadline, pictures), found
+            yield judgements.with_judgements(_marked(grade, found, deadline, pictures), judged), found
         else:
             reason = f"Run `coursework grade {name}`: these files have not been marked."
             yield replace(grade, status=Status.NOT_MARKED, attention=[reason]), found

@@ -10,7 +10,7 @@ from coursework.student_grade import QuestionMark, StudentGrade
 
 def feedback_text(grade: StudentGrade) -> str:
     """Plain lines. A question with nothing to explain takes one."""
-    lines = [_total(grade), *reasons.lateness(grade)]
+    lines = [_total(grade), *reasons.lateness(grade), *reasons.adjustments(grade)]
     for question in grade.questions:
         if question.points or question.comment:
             lines += [_title(question), *(f"  {remark}" for remark in _remarks(grade, question))]
@@ -22,7 +22,7 @@ def feedback_text(grade: StudentGrade) -> str:
 def feedback_markdown(heading: Heading, grade: StudentGrade) -> str:
     """The same with the student's answers, as markdown in which nobody's text can become HTML."""
     blocks = [f"# Feedback: {_inert(heading.title)}", f"**{_total(grade)}**", *reasons.lateness(grade)]
-    blocks += map(_inert, grade.result.notes)
+    blocks += map(_inert, [*reasons.adjustments(grade), *grade.result.notes])
     for question in grade.questions:
         found = question.found
         blocks += [f"## {_inert(_title(question))}"]
@@ -51,7 +51,8 @@ def _remarks(grade: StudentGrade, question: QuestionMark) -> Iterator[str]:
     remarks = [reasons.NO_ANSWER * found.blank, reasons.error(question)]
     remarks += [*found.fix.why, reasons.cost(grade, question, found.fix)] if found.fix else []
     remarks += [f"({signed(-lost)}) {reason}" for reason, lost in reasons.losses(question).items()]
-    remarks += [found.follow_through]
+    remarks += [f"({signed(marks)}) {text.replace('**', '')}" for text, marks in question.items]
+    remarks += [found.follow_through, *reasons.adjustments(grade, question)]
     return filter(None, remarks)
 
 

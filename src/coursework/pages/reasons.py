@@ -29,7 +29,11 @@ def error(question: QuestionMark) -> str:
     """The answer's first error, if it matters to the mark and no reason repeats it."""
     found = question.found
     matters = question.lost or found.fix or not found.tests
-    if found.blank or not matters or any(found.error in reason for reason in losses(question)):
+    if (
+        found.blank
+        or not (found.error and matters)
+        or any(found.error in reason for reason in losses(question))
+    ):
         return ""
     return found.error if found.tests else f"This cell failed when it was run. {found.error}"
 
@@ -48,6 +52,13 @@ def cost(grade: StudentGrade, question: QuestionMark, fix: Fix) -> str:
     if question.adjusted or not question.score or question.score >= question.points:
         return passes
     return f"{passes} The slip costs {marks(question.points - question.score)}, and you keep {mark(question.score)}."
+
+
+def adjustments(grade: StudentGrade, question: QuestionMark | None = None) -> list[str]:
+    """What staff decided about one question, or else about the whole submission."""
+    about = question.found.id if question else ""
+    told = [f"{each.text} Reason: {each.reason}" for each in grade.adjustments if each.question == about]
+    return told or ["A marker changed the mark that the tests gave."] * bool(question and question.adjusted)
 
 
 def lateness(grade: StudentGrade) -> Iterator[str]:

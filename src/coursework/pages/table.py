@@ -9,7 +9,7 @@ NBGRADER_COLUMNS = """assignment duedate timestamp student_id last_name first_na
 
 
 def marks_table(cohort: Sequence[StudentGrade]) -> Iterator[list[str | float | None]]:
-    questions = list(dict.fromkeys(q.found.id for standing in cohort for q in standing.questions if q.points))
+    questions = list(dict.fromkeys(q.found.id for grade in cohort for q in grade.questions if q.points))
     yield [
         "student",
         "name",
@@ -22,20 +22,20 @@ def marks_table(cohort: Sequence[StudentGrade]) -> Iterator[list[str | float | N
         "out_of",
         "notes",
     ]
-    for standing in cohort:
-        scores = {question.found.id: question.score for question in standing.questions}
-        is_final = standing.total is not None
+    for grade in cohort:
+        scores = {question.found.id: question.score for question in grade.questions}
+        is_final = grade.total is not None
         yield [
-            standing.student,
-            standing.name,
-            standing.status,
+            grade.student,
+            grade.name,
+            grade.status,
             *map(scores.get, questions),
-            standing.so_far if is_final else None,
-            standing.lateness.days if standing.lateness.due and standing.lateness.received else None,
-            standing.penalty if is_final else None,
-            standing.total,
-            standing.out_of,
-            " ".join(dict.fromkeys([*standing.attention, *standing.result.notes])),
+            grade.so_far if is_final else None,
+            grade.lateness.days if grade.lateness.due and grade.lateness.received else None,
+            grade.penalty if is_final else None,
+            grade.total,
+            grade.out_of,
+            " ".join(dict.fromkeys([*grade.attention, *grade.result.notes])),
         ]
 
 

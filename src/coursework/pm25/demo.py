@@ -18,10 +18,10 @@ from coursework.errors import CourseworkError
 from coursework.files import write_whole
 from coursework.gradebook.grades import student_grades
 from coursework.gradebook.rows import open_rows
-from coursework.lms import marksheet
 from coursework.pm25 import dataset
 from coursework.pm25.demo_record import begin_demo, clear_samples, everyone, sample_students
 from coursework.pm25.samples import download, sample_class
+from coursework.team import marksheet
 
 EXPORTS = ("download.zip", "collected.csv", "marking.csv", "given.csv", "marks.csv", "report.html")
 
@@ -66,7 +66,7 @@ def _cycle(assignment: Assignment) -> Iterator[str]:
         if "mark" in student and not q.tests and (points := q.cell.points)
     ]
     write_whole(assignment.export("given.csv"), marksheet.write(rows))
-    as_one_step(marks(assignment, assignment.export("given.csv")))
+    as_one_step(marks(assignment, [assignment.export("given.csv")]))
     for command in (feedback, export, report):
         as_one_step(command(assignment))
     yield from _table(assignment)

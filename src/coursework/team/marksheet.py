@@ -2,29 +2,20 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from coursework.errors import CourseworkError
+from coursework.gradebook.judgements import Entry
 from coursework.lms import table
 from coursework.lms.matching import Index
 from coursework.lms.table import Row, Table
 
-MAX_CELL_LENGTH = 32_000  # Excel's limit is 32,767 UTF-16 units
+MAX_CELL_LENGTH = 32_000  # Excel's limit is 32,767 UTF-16 units.
 _REQUIRED = ("student", "question", "mark", "comment")
 _SUMMARIES = ("total", "sum", "mean", "average")
 _EXPECTED = "It needs the columns student, question, mark and comment, as `coursework marks` writes them."
-# Text that a spreadsheet would turn into another number or a date.
+# A spreadsheet would turn this text into another number or a date.
 _FRAGILE = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+|\d+(?:[-/.,:]\d+)+")
-
-
-@dataclass(frozen=True)
-class Entry:
-    student: str
-    question: str
-    mark: float | None
-    comment: str
-    reference: str = ""  # what the gradebook held when the row was written
 
 
 class _BadRow(Exception):
@@ -77,7 +68,7 @@ class _Reader:
         self.grid, self.out_of = grid, out_of
         self.columns = {name: grid.header.find(name) or 0 for name in _REQUIRED}
         self.stated_maximum = grid.header.find("out of")
-        self.reference = grid.header.find("reference")
+        self.optional = [grid.header.find(name) for name in ("reference", "marker")]
         self.students = Index((student, student) for student, _ in out_of)
         self.questions = Index((question, question) for _, question in out_of)
         self.row_numbers = {row.line: n for n, row in enumerate(grid.body, start=len(grid.above) + 2)}
@@ -91,7 +82,7 @@ class _Reader:
         return f"line {row.line}" + (f" (row {number} in a spreadsheet)" if number != row.line else "")
 
     def is_entry(self, row: Row) -> bool:
-        """Not a blank row, a repeated header, a note in the first column or a total."""
+        """Blank rows, repeated headers, notes in the first column and totals are not entries."""
         cells = student, question, mark, comment = tuple(
             row[index].lower() for index in self.columns.values()
         )
@@ -111,11 +102,13 @@ class _Reader:
             raise _BadRow("more cells than headings; put quotation marks round a cell that holds a comma")
         if stated and table.number(stated) != table.number(table.spelled(maximum)):
             raise _BadRow(f"out_of is {stated!r}, but {question} is out of {maximum:g}")
-        reference = "" if self.reference is None else row[self.reference]
-        return Entry(student, question, self._mark(row, student, maximum), self._comment(row), reference)
+        reference, marker = ("" if column is None else row[column] for column in self.optional)
+        return Entry(
+            student, question, self._mark(row, student, maximum), self._comment(row), reference, marker
+        )
 
     def _comment(self, row: Row) -> str:
-        """Exactly as typed, but for a space that the header also has after its delimiter."""
+        """A comment is kept as typed, but for a space that the header also has after its delimiter."""
         column = self.columns["comment"]
         padding = " " * self.grid.header.exact(column).startswith(" ")
         return table.unprotected(row.exact(column).removeprefix(padding))

@@ -8,8 +8,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from coursework.errors import CourseworkError
-from coursework.lms import marksheet, table
-from coursework.lms.marksheet import Entry
+from coursework.gradebook.judgements import Entry
+from coursework.lms import table
+from coursework.team import marksheet
 
 OUT_OF = {(student, "quality"): 5.0 for student in ("ada", "00123", "07", "007")}
 

@@ -22,7 +22,10 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          # The last is the default. Students' oldest versions always run on 3.11.
+          python-version: |
+            3.11
+            ${{ matrix.python }}
       - run: .ci/run
 
   full-validation:

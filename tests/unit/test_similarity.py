@@ -68,7 +68,11 @@ def test_a_class_in_which_nobody_copied_has_no_pair_beyond_chance(masters):
     )
 
 
-ANSWER = "def objective(X, y, w):\n    total = 0\n    for n in range(len(y)):\n        total += (y[n] - X[n] @ w) ** 2\n    return total"
+ANSWER = """def objective(X, y, w):
+    total = 0
+    for n in range(len(y)):
+        total += (y[n] - X[n] @ w) ** 2
+    return total"""
 
 
 def test_names_layout_and_printing_make_no_difference_but_the_code_does(masters):

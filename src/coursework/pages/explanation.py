@@ -41,7 +41,7 @@ def of_trial(grade: StudentGrade) -> Iterator[str]:
     waiting = sum(question.points for question in grade.questions if question.score is None)
     rest = f", with {mark(waiting)} left for a person to mark" if waiting else ""
     yield f"{grade.student}: {mark(grade.so_far)} of {mark(grade.out_of)}{rest}. Nothing was recorded."
-    yield from _marking(grade, Path(grade.student).parent if grade.student.endswith(".ipynb") else Path())
+    yield from _marking(grade, path if (path := Path(grade.student)).is_dir() else path.parent)
 
 
 def of_student(grade: StudentGrade, folder: Path, changes: Sequence[str]) -> Iterator[str]:
@@ -61,6 +61,8 @@ def _marking(grade: StudentGrade, folder: Path) -> Iterator[str]:
     result = grade.result
     if result.file:
         yield f"File marked: {', '.join(str(folder / name) for name in result.file.split(', '))}"
+    elif grade.questions:
+        yield f"Files: {folder}"
     yield from _labelled("Note", [note for note in result.notes if note not in grade.attention])
     for question in grade.questions if not result.unreadable else []:
         found = question.found

@@ -12,7 +12,7 @@ from coursework.gradebook.catching_up import catch_up
 from coursework.gradebook.giving import give
 from coursework.gradebook.grades import student_grades
 from coursework.gradebook.rows import open_rows
-from coursework.gradebook.saving import left_for_marker, save
+from coursework.gradebook.saving import save
 from coursework.result import QuestionResult, Result, Verdict
 
 
@@ -55,7 +55,7 @@ class Book:
                 write_whole(rows.assignment.submitted(student) / name, content)
             if not rows.has_todays_cells:
                 rows.sync(load_masters(rows.assignment))
-            save(rows, student, {"sums": result}, left_for_marker(rows))
+            save(rows, {student: [result]})
             catch_up(rows)
 
     def give(self, student, question, mark=None, comment=None):

@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import sys
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
@@ -27,6 +28,8 @@ RELEASE_STEPS = (
     "nbgrader.preprocessors.CheckCellMetadata",
     SAVE,
 )
+_is_ours = ContextVar("is_ours", default=False)
+"""Whether this package is the one reading the config. It has no use for the hooks, which are slow to import."""
 
 
 def plug_in(c: Config) -> None:
@@ -38,7 +41,7 @@ def plug_in(c: Config) -> None:
     c.Autograde.exporter_class = "coursework.hooks.Mark"
     c.GenerateFeedback.exporter_class = "coursework.hooks.Feedback"
     c.ExportApp.setdefault("plugin_class", "coursework.hooks.Export")
-    if "nbgrader.apps.baseapp" in sys.modules:  # Our own commands have no use for the hooks' slow imports.
+    if "nbgrader" in sys.modules and not _is_ours.get():
         importlib.import_module("coursework.hooks").prepare(c)
 
 
@@ -79,9 +82,12 @@ def importing_from(folder: Path) -> Iterator[None]:
 def _read(path: Path) -> Config:
     if not path.is_file():
         return Config()
+    token = _is_ours.set(True)
     try:
         with importing_from(path.parent):
             config: Config = PyFileConfigLoader(path.name, path=str(path.parent)).load_config()
     except Exception as error:
         raise CourseworkError(f"{path} cannot be run: {type(error).__name__}: {error}") from None
+    finally:
+        _is_ours.reset(token)
     return config

@@ -15,8 +15,7 @@ from helpers import BIN, Course, Notebook, needs_confinement, read_csv
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
-
-from coursework.config import load_config
+from traitlets.config import PyFileConfigLoader
 
 EXAMPLE = Path(nbgrader.__file__).parent / "docs/source/user_guide"
 pytestmark = pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")  # From nbgrader's own API.
@@ -26,7 +25,7 @@ ACTIVATED = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
 def formgrader(course, monkeypatch):
     """The object behind the formgrader's pages and buttons, with the settings that it read when it started."""
     monkeypatch.chdir(course.root)
-    config = load_config(course.root)
+    config = PyFileConfigLoader("nbgrader_config.py", path=str(course.root)).load_config()
     return NbGraderAPI(CourseDirectory(config=config), config=config)
 
 

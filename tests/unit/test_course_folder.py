@@ -70,7 +70,8 @@ def test_a_global_root_is_followed_unless_this_folder_is_another_course(small, n
         Course.at(new_small_course().root)
 
 
-def test_plugging_in_keeps_a_courses_own_steps():
+def test_plugging_in_keeps_a_courses_own_steps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     listed, appended = Config(), Config()
     listed.GenerateAssignment.preprocessors = ["mine.Step", "nbgrader.preprocessors.SaveCells"]
     appended.GenerateAssignment.preprocessors.append("mine.Step")

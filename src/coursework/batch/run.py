@@ -2,18 +2,21 @@
 
 import contextlib
 import sys
+import time
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, islice
 
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
 from coursework.files import TIMESTAMP, write_whole
 from coursework.gradebook import submission
 from coursework.gradebook.rows import Rows
-from coursework.gradebook.saving import left_for_marker, save
+from coursework.gradebook.saving import save
 from coursework.result import Done
 from coursework.sandbox.confine import why_unavailable
+
+SECONDS_BETWEEN_SAVES = 0.5
+Finished = tuple[str, list[Done] | str]
 
 
 @dataclass
@@ -36,7 +39,7 @@ def _is_due(rows: Rows, student: str) -> bool:
 
 
 def run_batch(rows: Rows, students: list[str], *, jobs: int | None, force: bool, confined: bool) -> Batch:
-    """Each submission is saved as it is finished, whole or not at all, so a run may be stopped at any time."""
+    """Submissions are saved as they finish, each whole or not at all, so a run may be stopped at any time."""
     assignment = rows.assignment
     everyone = force or rows.fault or not rows.has_todays_cells
     due = [student for student in students if everyone or _is_due(rows, student)]
@@ -49,20 +52,17 @@ def run_batch(rows: Rows, students: list[str], *, jobs: int | None, force: bool,
             f"files. Mark on another machine, or accept that with `coursework grade {assignment.name} --no-sandbox`."
         )
     with contextlib.closing(_marking(rows, due, jobs, force, confined)) as finished:
-        first = list(islice(finished, 1))
-        for_marker = left_for_marker(rows)
-        for student, done in _with_progress(chain(first, finished), assignment, len(due)):
-            if isinstance(done, str):
-                batch.failed[student] = done
-            else:
-                _record(rows, student, dict(zip(assignment.notebooks, done, strict=True)), for_marker)
-                batch.marked.append(student)
+        for some in _in_groups(_with_progress(finished, assignment, len(due))):
+            batch.failed |= {student: done for student, done in some.items() if isinstance(done, str)}
+            marked = {student: done for student, done in some.items() if not isinstance(done, str)}
+            _record(rows, marked)
+            batch.marked += marked
     return batch
 
 
 def _marking(
     rows: Rows, due: list[str], jobs: int | None, force: bool, confined: bool
-) -> Generator[tuple[str, list[Done] | str], None, None]:
+) -> Generator[Finished, None, None]:
     """The pool's results. The gradebook learns of the master's cells once it has passed, or else of its fault."""
     from coursework.batch import pool  # A run with nothing to mark has no need of these slow imports.
     from coursework.course.release import load_masters
@@ -100,9 +100,7 @@ def _loads(assignment: Assignment) -> bool:
     return False
 
 
-def _with_progress(
-    finished: Iterator[tuple[str, list[Done] | str]], assignment: Assignment, count: int
-) -> Iterator[tuple[str, list[Done] | str]]:
+def _with_progress(finished: Iterator[Finished], assignment: Assignment, count: int) -> Iterator[Finished]:
     if count > 1 and sys.stderr.isatty():
         from tqdm import tqdm
 
@@ -110,15 +108,31 @@ def _with_progress(
     return finished
 
 
-def _record(rows: Rows, student: str, done: Mapping[str, Done], for_marker: set[str]) -> None:
+def _in_groups(finished: Iterator[Finished]) -> Iterator[dict[str, list[Done] | str]]:
+    """Each commit waits for the disk, so submissions that finish close together share one."""
+    group, since = {}, time.monotonic()
+    for student, done in finished:
+        group[student] = done
+        if time.monotonic() - since > SECONDS_BETWEEN_SAVES:
+            yield group
+            group, since = {}, time.monotonic()
+    yield group
+
+
+def _record(rows: Rows, marked: Mapping[str, list[Done]]) -> None:
     """A notebook is in autograded/ only while the gradebook has its marks, even if the run is killed."""
-    assignment = rows.assignment
-    save(rows, student, {notebook: each.result for notebook, each in done.items()}, for_marker)
-    copy = assignment.autograded(student).with_name(TIMESTAMP)
-    for path in (copy, *(assignment.autograded(student, notebook) for notebook in done)):
+    assignment, files = rows.assignment, {}
+    for student, done in marked.items():
+        stamp = assignment.submitted(student) / TIMESTAMP
+        files[assignment.autograded(student).with_name(TIMESTAMP)] = (
+            stamp.read_bytes() if stamp.is_file() else None
+        )
+        for notebook, each in zip(assignment.notebooks, done, strict=True):
+            files[assignment.autograded(student, notebook)] = each.notebook
+    save(rows, {student: [each.result for each in done] for student, done in marked.items()})
+    for path in files:
         path.unlink(missing_ok=True)
     rows.db.commit()
-    if (stamp := assignment.submitted(student) / TIMESTAMP).is_file():
-        write_whole(copy, stamp.read_bytes())
-    for notebook, each in done.items():
-        write_whole(assignment.autograded(student, notebook), each.notebook)
+    for path, content in files.items():
+        if content is not None:
+            write_whole(path, content)

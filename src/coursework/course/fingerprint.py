@@ -123,13 +123,15 @@ class Rules:
         settings = {name: course.config[name] for name in PREPROCESSORS if course.config.get(name)}
         included = [course.root / str(path) for path in settings.get(PREPROCESSORS[0], {}).values()]
         templates = course.root / settings.get(PREPROCESSORS[1], {}).get("autotest_filename", "autotests.yml")
-        usual = dataclasses.asdict(Limits())
-        limits = dataclasses.asdict(course.settings.limits).items() - usual.items()
+        # Only limits that the config sets count, so that a new default holds no total.
+        stated = (
+            field.name for field in dataclasses.fields(Limits) if field.name in course.config.Coursework
+        )
         self.digest = digest(
             [(path.name, _meaning(path)) for path in (*assignment.masters, *included)],
             _joined([*self._files.values(), _file("", templates) if templates.is_file() else b""]),
             settings,
-            sorted(limits),
+            {name: getattr(course.settings, name) for name in stated},
         )
         self.with_engine = self.digest + of_engine()
         """What is stored with each result. A new engine is a reason to mark again, but holds no total."""

@@ -30,11 +30,12 @@ ANY = "\0"
 """Stands in a path for any one name."""
 
 
-def _names_at(pattern: str, inside: str = "") -> list[str]:
-    """The names that, in place of `ANY`, make `pattern` a folder in which `inside` matches something."""
-    before, after = pattern.split(ANY)
-    found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}/{inside}")  # noqa: PTH207
-    return sorted({path.rpartition("/")[0][len(before) :].removesuffix(after) for path in found})
+def _names_at(pattern: Path) -> list[str]:
+    """The names, other than hidden ones, that make `pattern` a folder when put in place of `ANY`."""
+    before, after = str(pattern).split(ANY)
+    found = glob.glob(f"{glob.escape(before)}*{glob.escape(after.partition('/')[0])}")  # noqa: PTH207
+    names = (path[len(before) :].removesuffix(after.partition("/")[0]) for path in found)
+    return sorted(name for name in names if os.path.isdir(before + name + after))  # noqa: PTH112
 
 
 class Course:
@@ -100,7 +101,7 @@ class Course:
         return path.relative_to(self.root) if path.is_relative_to(self.root) else path
 
     def assignments(self, only: str | None = None) -> list["Assignment"]:
-        names = _names_at(str(self.path("source", ".", ANY)), "*.ipynb")
+        names = [name for name in _names_at(self.path("source", ".", ANY)) if Assignment(self, name).masters]
         if only is not None and only.rstrip("/") not in names:
             raise CourseworkError(
                 f"There is no assignment {only!r} in source/. There are: {', '.join(names) or 'none'}."
@@ -175,7 +176,7 @@ class Assignment:
 
     def students(self) -> list[str]:
         """Everyone with a folder in submitted/."""
-        return _names_at(str(self.submitted(ANY)))
+        return _names_at(self.submitted(ANY))
 
 
 def cells_in(path: Path) -> list[dict[str, Any]]:

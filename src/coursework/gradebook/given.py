@@ -107,13 +107,15 @@ def store(submission: Submission, key: Key, given: Given | None) -> None:
 
 def unlogged(submission: Submission) -> Iterator[tuple[Key, Given | None, log.Entry]]:
     """What has been changed in the formgrader, or by any other program, since the log last looked."""
-    now = in_force(submission)
+    now, who, why = in_force(submission), "formgrader", ""
+    if len(submission.record.rules or "") <= LENGTH:
+        who, why = "a marker", "Given before this log began."
     for key in dict.fromkeys([*submission.given, *now]):
         before, given = submission.given.get(key), now.get(key)
         if before != (given and vars(given)):
             values = before and before["value"], given and given.value
-            why = "Confirmed." if values[0] == values[1] else "Found in the gradebook."
-            yield key, given, log.Entry(submission.student, *key, *values, "formgrader", why)
+            remark = "Confirmed." if values[0] == values[1] else why
+            yield key, given, log.Entry(submission.student, *key, *values, who, remark)
 
 
 def notice(submission: Submission) -> None:

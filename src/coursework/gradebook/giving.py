@@ -1,8 +1,7 @@
 """The one way in which a person's mark or comment enters the gradebook."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from coursework.errors import CourseworkError
 from coursework.gradebook import log
@@ -35,7 +34,8 @@ def give(
             comment = ""  # It was about the earlier answer. The log keeps it.
         cells = asked.cells if question == asked.found.id else [question]
         shares = _shares(submission, question, cells, mark)
-        _mark(submission, asked, question, shares, who, why, is_adjustment)
+        change = log.Entry(student, question, log.MARK, None, None, who, why)
+        _mark(submission, change, shares, reason=why if is_adjustment else "")
     if comment is not None:
         _comment(submission, asked.found.id, comment, who, why)
 
@@ -47,7 +47,8 @@ def take_back(rows: Rows, student: str, question: str, *, who: str, why: str) ->
     cells = asked.cells if question == asked.found.id else [question]
     if not any((cell, field) in submission.given for cell in cells for field in (log.MARK, log.EXTRA_CREDIT)):
         raise CourseworkError(f"No person has given {student} a mark for {question}.")
-    _mark(submission, asked, question, dict.fromkeys(cells), who, why, is_adjustment=False)
+    change = log.Entry(student, question, log.MARK, None, None, who, why)
+    _mark(submission, change, dict.fromkeys(cells), reason="")
 
 
 def _is_stale(submission: Submission, key: Key) -> bool:
@@ -79,37 +80,34 @@ def _shares(submission: Submission, question: str, cells: list[str], mark: float
     return {cell: round(start[cell] + share * (end[cell] - start[cell]), 9) for cell in cells}
 
 
-def _mark(
-    submission: Submission,
-    asked: Question,
-    name: str,
-    shares: Mapping[str, float | None],
-    who: str,
-    why: str,
-    is_adjustment: bool,
-) -> None:
-    rows, grades = submission.rows, submission.grades
-    scores = [score_of(grades[cell]) for cell in shares]
-    before = None if None in scores else round(sum(filter(None, scores)), 6)
-    after = [grades[cell].auto_score if share is None else share for cell, share in shares.items()]
+def _sum(scores: Iterable[float | None]) -> float | None:
+    known = list(scores)
+    return None if None in known else round(sum(filter(None, known)), 6)
+
+
+def _mark(submission: Submission, change: log.Entry, shares: Mapping[str, float | None], reason: str) -> None:
+    """Set each cell's mark by hand, or clear it. `change` is logged with the marks before and after."""
+    rows, grades, asked = submission.rows, submission.grades, submission.question_of[change.question]
+    before = _sum(score_of(grades[cell]) for cell in shares)
+    after = _sum(grades[cell].auto_score if share is None else share for cell, share in shares.items())
+    log.add(rows, replace(change, before=before, after=after))
+    whole = submission.points(asked) if change.question == asked.found.id else None
     for cell, share in shares.items():
-        key, given = (cell, log.MARK), None
-        if share is not None:
-            whole = submission.points(asked) if name == asked.found.id else None
-            told = {"reason": why, "time": datetime.now(UTC).isoformat()} if is_adjustment else {}
-            given = replace(for_today(submission, key, share), question_out_of=whole, **told)  # type: ignore[arg-type]
-        store(submission, key, given)
-        extra, bonus = (cell, log.EXTRA_CREDIT), grades[cell].extra_credit
+        key, extra, bonus = (cell, log.MARK), (cell, log.EXTRA_CREDIT), grades[cell].extra_credit
+        given = None if share is None else for_today(submission, key, share)
+        store(
+            submission,
+            key,
+            given and replace(given, question_out_of=whole, reason=reason, time=str(change.time)),
+        )
         # The new mark replaces the one that the person saw, which included any extra credit.
         if bonus and (before is not None or _is_stale(submission, extra)):
             store(submission, extra, None)
-            log.add(rows, log.Entry(submission.student, *extra, bonus, None, who, why))
+            log.add(rows, replace(change, question=cell, what=log.EXTRA_CREDIT, before=bonus))
             bonus = None
         is_open = share is None and grades[cell].auto_score is None
         values = {"manual_score": share, "extra_credit": bonus, "needs_manual_grade": is_open}
         rows.db.execute(GRADES.update().filter_by(id=grades[cell].id), values)
-    total = None if None in after else round(sum(filter(None, after)), 6)
-    log.add(rows, log.Entry(submission.student, name, log.MARK, before, total, who, why))
 
 
 def _comment(submission: Submission, name: str, text: str, who: str, why: str) -> None:

@@ -1,7 +1,7 @@
 """Writing what marking found into the gradebook."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from sqlalchemy import bindparam, select
@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select
 from coursework.course.folder import cells_in
 from coursework.gradebook import given, log
 from coursework.gradebook.rows import Record, Rows
-from coursework.gradebook.submission import Submission, read_one
+from coursework.gradebook.submission import Submission, read
 from coursework.gradebook.tables import (
     COMMENTS,
     GRADES,
@@ -25,7 +25,7 @@ from coursework.result import Result
 STUB = re.compile(r"(BEGIN|END) SOLUTION|YOUR (ANSWER|CODE) HERE|raise NotImplementedError\(\)|[#\s]")
 
 
-def left_for_marker(rows: Rows) -> set[str]:
+def _left_for_marker(rows: Rows) -> set[str]:
     """The hand-marked cells in which the master has nothing, so that an empty one need not be a missing answer."""
     return {
         rows.id_of(path.stem, cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
@@ -35,11 +35,18 @@ def left_for_marker(rows: Rows) -> set[str]:
     }.intersection(rows.by_hand)
 
 
-def save(rows: Rows, student: str, results: Mapping[str, Result], for_marker: Collection[str]) -> None:
-    """Store each notebook's result for today's files. People's marks and comments stay. The caller commits."""
-    if student not in rows.records:
+def save(rows: Rows, results: Mapping[str, Sequence[Result]]) -> None:
+    """Store each student's results, one for each notebook, as those of today's files. The caller commits."""
+    for student in results.keys() - rows.records:
         rows.records[student] = _new_record(rows, student)
-    old = read_one(rows, student)
+    for_marker = _left_for_marker(rows)
+    for old in read(rows, results):
+        _save(old, dict(zip(rows.assignment.notebooks, results[old.student], strict=True)), for_marker)
+
+
+def _save(old: Submission, results: Mapping[str, Result], for_marker: Collection[str]) -> None:
+    """People's marks and comments stay."""
+    rows, student = old.rows, old.student
     given.notice(old)
     record, work = old.record, rows.work(student)
     is_same = work.matches(record.work)

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from coursework.course.folder import cells_in
 from coursework.files import TIMESTAMP, parse_time
@@ -21,21 +22,18 @@ def work_marked(submission: Submission, name: str) -> str:
     """The digest of today's files, if they hold the answer that a marker saw in this cell. Otherwise empty."""
     rows, student = submission.rows, submission.student
     cell, folder = rows.graded.get(name) or rows.commented[name], rows.assignment.submitted(student)
-    seen = _written(rows.assignment.autograded(student, cell.notebook), cell.name)
+    seen = cells_in(rows.assignment.autograded(student, cell.notebook))
+    today = cells_in(folder / f"{cell.notebook}.ipynb")
     if seen:
-        is_same = seen == _written(folder / f"{cell.notebook}.ipynb", cell.name)
+        is_same = _is_within(seen, today, cell.name) and _is_within(today, seen, cell.name)
     else:
         is_same = submission.record.timestamp == timestamp_in(folder)
     return rows.work(student).digest if is_same else ""
 
 
-def _written(path: Path, name: str) -> list[str]:
-    """The answer in the named cell, or for a test or a task, all that the student wrote in the notebook."""
-    own = []
-    for cell in cells_in(path):
-        marks = cell["metadata"].get("nbgrader", {})
-        if marks.get("solution") and marks.get("grade_id") == name:
-            return [cell["source"]]
-        if marks.get("solution") or not marks.get("grade_id"):
-            own.append(cell["source"])
-    return own
+def _is_within(cells: list[dict[str, Any]], others: list[dict[str, Any]], name: str) -> bool:
+    """Whether `others` has the named answer or, for a test or a task, all that the student wrote in `cells`."""
+    tagged = [(cell["metadata"].get("nbgrader", {}), cell["source"]) for cell in cells]
+    answer = {source for marks, source in tagged if marks.get("solution") and marks.get("grade_id") == name}
+    written = {source for marks, source in tagged if marks.get("solution") or not marks.get("grade_id")}
+    return (answer or written) <= {cell["source"] for cell in others}

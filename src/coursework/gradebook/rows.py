@@ -18,8 +18,6 @@ from coursework.gradebook.tables import (
     ASSIGNMENTS,
     CELL_KINDS,
     CELLS,
-    COMMENTS,  # noqa: F401
-    GRADES,
     NOTEBOOKS,
     RESULTS,
     STATE,
@@ -186,16 +184,6 @@ class Rows:
         cells.sync(self, {master.name: master.release for master in masters})
         catching_up.copy_deadline(self)
         self.db.commit()
-
-    def rows(self, table: Any) -> dict[str, dict[str, Any]]:  # TEMPORARY
-        from coursework.gradebook.submission import read
-
-        return {s.record.id: s.grades if table is GRADES else s.comments for s in read(self, self.records)}
-
-    def change(self, table: Any, changes: Any, **computed: Any) -> None:  # TEMPORARY
-        found = self.rows(table)
-        for record, name, values in changes:
-            self.db.execute(table.update().filter_by(id=found[record.id][name].id), values | computed)
 
     def require_marks(self) -> None:
         if not self.records:

@@ -142,17 +142,8 @@ def connected(course: "Course") -> Iterator[sql.Connection]:
         engine.dispose()
 
 
-def opened(directory: Any) -> Any:  # TEMPORARY
-    from nbgrader.api import Gradebook
-
-    find_alembic()
-    OURS.create_all((book := Gradebook(directory.db_url)).engine)
-    return book
-
-
 def remove_students(db: sql.Connection, students: Collection[str]) -> None:
     """Delete them from nbgrader's tables, and from each of ours that has a column `student`."""
-    db = db.engine.connect() if hasattr(db, "db") else db  # TEMPORARY
     submissions = sql.select(SUBMISSIONS.c.id).where(SUBMISSIONS.c.student_id.in_(students))
     notebooks = sql.select(SUBMITTED.c.id).where(SUBMITTED.c.assignment_id.in_(submissions))
     for table in (GRADES, COMMENTS, RESULTS):

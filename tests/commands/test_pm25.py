@@ -1,11 +1,17 @@
 """The PM2.5 course: its committed release, its reference values and its demo."""
 
+import re
 import shutil
+from collections import Counter
 
 import nbformat
 import pytest
 from helpers import ROOT, Course, Notebook, needs_real_data, run
 from nbclient import NotebookClient
+from nbgrader.api import Gradebook
+
+from coursework.course.folder import Course as Folder
+from coursework.pm25.demo_record import begin_demo
 
 ASSIGNMENTS = ["part1", "lab"]
 NO_DATA = {"COURSEWORK_DATA": ""}
@@ -91,3 +97,37 @@ def test_the_stand_in_is_for_the_demo_only(tmp_path):
     assert "real students (ada)" in course("demo", ok=False, env=NO_DATA)
     course("demo", "--clean", env=NO_DATA)
     assert [path.name for path in course.root.glob("submitted/*")] == ["ada"]
+
+
+@pytest.mark.slow
+def test_the_demo_tells_one_story_and_cleans_up_after_itself(course):
+    before = {path for path in course.root.rglob("*") if path.is_file()}
+    said = course("demo").partition("== part1")[2]
+    statuses = [line[43:60].strip() for line in said.split("\n") if line.startswith("  sample-")]
+    [summary] = re.findall(r"^Status: (.*)\.$", said, re.MULTILINE)
+    assert sorted(summary.split(", ")) == sorted(f"{n} {status}" for status, n in Counter(statuses).items())
+    assert said.count("awaiting marker") == 2
+    assert re.search(r"sample-perfect +45 +50", said)
+    assert re.search(r"sample-one-token keeps 2 of 4 in q05.\nFix: .*\n.* - +print.*\n.* \+ +return", said)
+    assert "lecture slides" in said and "lecture slides" in course.page_text("sample-mean-error")
+    assert re.search(r"beyond chance: 1.\n.*\(sample-loops\) and .*\(sample-loops-renamed\)", said)
+    for path in re.findall(r"  (exports/\S+)$", said, re.MULTILINE):
+        assert (course.root / path).is_file()
+    course("demo", "--clean")
+    left = {path for path in course.root.rglob("*") if path.is_file()} - before
+    assert [path for path in left if ".coursework" not in str(path)] == []
+
+
+def test_cleaning_up_leaves_an_open_formgrader_able_to_read_real_work(small):
+    (small.root / "gradebook.db").unlink()
+    begin_demo(Folder.at(small.root), [])
+    small.submit("sample-perfect", small.solved("sums"), "sums")
+    small.grade(assignment="sums")
+    with Gradebook(f"sqlite:///{small.root}/gradebook.db") as held_open:
+        assert [student.id for student in held_open.students] == ["sample-perfect"]
+        held_open.db.commit()
+        assert "Removed 1 sample student," in small("demo", "--clean")
+        small.submit("ada", small.solved("sums"), "sums")
+        small.grade(assignment="sums")
+        assert held_open.find_submission("sums", "ada").score == 5
+        assert [student.id for student in held_open.students] == ["ada"]

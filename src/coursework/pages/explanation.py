@@ -85,7 +85,7 @@ def _question(grade: StudentGrade, question: QuestionMark) -> Iterator[str]:
     for verdict in found.verdicts:
         yield from _test(verdict, is_blank=found.blank)
     if found.fix:
-        yield from _fix(found.fix)
+        yield from fix_lines(found.fix)
         yield reasons.cost(grade, question, found.fix)
     yield from _labelled("Follow-through", [found.follow_through])
     yield from _labelled("Worth a glance", [found.referred])
@@ -107,7 +107,7 @@ def _test(verdict: Verdict, *, is_blank: bool) -> Iterator[str]:
         yield from _indented(dict.fromkeys(filter(None, (verdict.reason, verdict.detail))))
 
 
-def _fix(fix: Fix) -> Iterator[str]:
+def fix_lines(fix: Fix) -> Iterator[str]:
     yield f"Fix: {' '.join(dict.fromkeys(fix.why))}"
     for change in fix.changes:
         for sign, text in (("-", change.before), ("+", change.after)):

@@ -46,6 +46,10 @@ def provide(root: Path, folders: Iterable[Path], *, stand_in: bool = False) -> b
     return any(map(is_stand_in, needs))
 
 
+def is_read_in(folder: Path) -> bool:
+    return bool(_named_files(folder))
+
+
 def is_stand_in(folder: Path) -> bool:
     return (folder / MARKER).exists()
 

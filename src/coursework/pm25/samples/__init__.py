@@ -1,7 +1,7 @@
 """The demo's class: model-written submissions, packed as Blackboard would.
 
 `<assignment>.toml` lists the students. Each starts from the master's answers, and may have `answers` to put
-in their place, a kind of `damage`, a `file` name, and a `mark` and `comment` for what a person marks.
+in their place, a kind of `damage`, a `file` name, a `mark` and `comment` for what a person marks, and an `appeal`.
 """
 
 import copy

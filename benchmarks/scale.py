@@ -5,7 +5,6 @@ import contextlib
 import csv
 import json
 import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path

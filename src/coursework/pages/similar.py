@@ -40,4 +40,6 @@ def marked(first: str, second: str, is_code: bool) -> list[Markup]:
 
 
 def _key(token: re.Match[str]) -> str:
-    return "$" if token.lastgroup == "name" and token[0] not in FIXED_WORDS else token[0].lower().strip("'\"")
+    if token.lastgroup in ("comment", "string"):
+        return re.sub(r"\W", "", token[0].lower())
+    return "$" if token.lastgroup == "name" and token[0] not in FIXED_WORDS else token[0].lower()

@@ -13,7 +13,7 @@ from nbgrader.apps.api import NbGraderAPI
 from coursework.config import CONFIG
 from coursework.course.folder import Course
 from coursework.errors import CourseworkError
-from coursework.gradebook.catching_up import copy_deadline, stored_totals
+from coursework.gradebook.catching_up import copy_deadline, stored_scores
 from coursework.gradebook.grades import student_grades
 from coursework.gradebook.rows import Rows
 from coursework.gradebook.tables import connected
@@ -77,10 +77,10 @@ def _get_student_submissions(stock: Callable[..., Any], api: NbGraderAPI, studen
 def _get_students(stock: Callable[..., Any], api: NbGraderAPI) -> Any:
     shown = {each["id"]: each for each in stock(api)}
     for rows in _assignments(api):
-        stored = stored_totals(rows)
+        stored = stored_scores(rows)
         for grade in student_grades(rows, stored.keys() & shown, pictures=False):
-            counted = stored[grade.student] + rows.records[grade.student].penalty
-            shown[grade.student]["score"] = round(shown[grade.student]["score"] - counted + _score(grade), 2)
+            student = shown[grade.student]
+            student["score"] = round(student["score"] - stored[grade.student] + _score(grade), 2)
     return list(shown.values())
 
 

@@ -4,6 +4,7 @@ import pytest
 from books import Book, edit_master, in_formgrader, sums
 
 from coursework.gradebook import log
+from coursework.gradebook.catching_up import stored_totals
 
 
 def filled(course):
@@ -126,3 +127,9 @@ def test_what_makes_no_sense_is_refused_and_changes_nothing(book):
     }.items():
         assert cause in adjust(book, *options.split(), ok=False)
     assert book.log() == before
+
+
+def test_a_mark_from_the_formgrader_is_not_taken_for_a_move(book):
+    in_formgrader(book.course, "bo", "style", manual_score=1)
+    with book.rows() as rows:
+        assert stored_totals(rows)["bo"] == book.stands("bo") == 1.6

@@ -60,12 +60,13 @@ def referred(cohort: Iterable[StudentGrade]) -> Iterator[str]:
 def moved(before: Mapping[str, float], cohort: Iterable[StudentGrade]) -> Iterator[str]:
     """Whose totals differ from `before`. Nobody is left out, since each may have been told the old one."""
     changes = defaultdict(list)
-    for grade in (grade for grade in cohort if grade.student in before and grade.is_current):
+    compared = [grade for grade in cohort if grade.student in before and grade.is_current]
+    for grade in compared:
         now = round(grade.so_far - grade.penalty, 2)
         is_stale = any(mark.earlier_mark is not None for mark in grade.questions)
         if is_stale or now != before[grade.student]:
             after = "held for a marker" if is_stale else f"{now:g}{' so far' * (grade.total is None)}"
             changes[f"{before[grade.student]:g} → {after}"].append(grade.label)
-    if before:
+    if compared:
         yield f"Totals that moved: {sum(map(len, changes.values())) or 'none'}."
     yield from (f"  {', '.join(names)}: {change}" for change, names in changes.items())

@@ -56,25 +56,35 @@ def _write_lateness(grade: StudentGrade, submission: Submission) -> None:
             )
             share = grade.penalty and grade.penalty * score / grade.so_far
             rows.db.execute(SUBMITTED.update().filter_by(id=key), {"late_submission_penalty": share or None})
-        why = f"{grade.lateness.percent:g}% of {grade.so_far:g}."
-        before = round(record.penalty, 6)
-        log.add(rows, log.Entry(grade.student, "", log.PENALTY, before, grade.penalty, "late policy", why))
         record.penalty = grade.penalty
+    last, percent = rows.decisions[log.PENALTY].get(grade.student), grade.lateness.percent
+    if percent != (before := last.after if last else 0):
+        why = f"Days late: {grade.lateness.days}."
+        log.add(rows, entry := log.Entry(grade.student, "", log.PENALTY, before, percent, "late policy", why))
+        rows.decisions[log.PENALTY][grade.student] = entry
+
+
+def stored_scores(rows: Rows) -> dict[str, float]:
+    """Each submission's marks as nbgrader adds them up, whether or not they still stand."""
+    marks = GRADES.c
+    score = func.coalesce(marks.manual_score, marks.auto_score, 0) + func.coalesce(marks.extra_credit, 0)
+    cells = marks.cell_id.in_([cell.id for cell in rows.graded.values()])
+    query = select(marks.notebook_id, func.sum(score)).where(cells).group_by(marks.notebook_id)
+    scores = {row[0]: row[1] for row in rows.db.execute(query)}
+    return {
+        student: sum(scores.get(key, 0) for key in record.notebooks.values())
+        for student, record in rows.records.items()
+    }
 
 
 def stored_totals(rows: Rows) -> dict[str, float]:
-    """Each submission's score less its penalty, as it was when it was last marked or changed by hand."""
-    score = func.coalesce(GRADES.c.manual_score, GRADES.c.auto_score, 0) + func.coalesce(
-        GRADES.c.extra_credit, 0
-    )
-    query = select(GRADES.c.notebook_id, func.sum(score)).group_by(GRADES.c.notebook_id)
-    cells = [cell.id for cell in rows.graded.values()]
-    scores = {row[0]: row[1] for row in rows.db.execute(query.where(GRADES.c.cell_id.in_(cells)))}
-    totals = {
-        student: sum(scores.get(key, 0) for key in record.notebooks.values()) - record.penalty
-        for student, record in rows.records.items()
-    }
+    """Each total as it was when it was last marked or changed by hand, for saying whose totals have moved."""
+    scores, totals = stored_scores(rows), {}
     behind = [student for student, record in rows.records.items() if not rows.rules.matches(record.rules)]
     for each in read(rows, behind if rows.has_todays_cells else []):
-        totals[each.student] += sum(each.dropped.values())
-    return {student: round(total, 2) for student, total in totals.items()}
+        scores[each.student] += sum(each.dropped.values())
+    for student, score in scores.items():
+        logged = rows.decisions[log.PENALTY].get(student)
+        penalty = round(round(score, 6) * logged.after / 100, 2) if logged else rows.records[student].penalty
+        totals[student] = round(score - penalty, 2)
+    return totals

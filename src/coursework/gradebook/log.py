@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from coursework.gradebook.rows import Rows
 
 MARK, EXTRA_CREDIT, COMMENT = "mark", "extra credit", "comment"
-AUTOMATIC, PENALTY, DEADLINE = "automatic mark", "late penalty", "deadline"
+AUTOMATIC, PENALTY, DEADLINE = "automatic mark", "percent off for lateness", "deadline"
 EXTENSION, WAIVER, AWARD = "extension", "penalty waived", "awarded to all"
 
 

@@ -143,9 +143,9 @@ class Rows:
 
     @cached_property
     def decisions(self) -> dict[str, dict[str, log.Entry]]:
-        """The extensions and waivers in force, by student, and the tests awarded to all, by their full id."""
+        """The extensions, waivers and penalties in force, by student, and the awarded tests, by their full id."""
         found: dict[str, dict[str, log.Entry]] = defaultdict(dict)
-        for entry in log.entries(self, kinds=(log.EXTENSION, log.WAIVER, log.AWARD)):
+        for entry in log.entries(self, kinds=(log.EXTENSION, log.WAIVER, log.PENALTY, log.AWARD)):
             found[entry.what].pop(key := entry.student or entry.question, None)
             if entry.after:
                 found[entry.what][key] = entry

@@ -23,7 +23,7 @@ def first_marking(rows: Rows, typed: str) -> Iterator[str]:
         yield f"Left out until you run `coursework grade {rows.assignment.name}`: {listed(behind)}"
     if not (cases := queue.unmarked(cohort, judgements.read(rows))):
         yield f"Nothing in {rows.assignment.name} awaits a marker."
-        yield Next(f"coursework feedback {rows.assignment.name}")
+        yield Next(f"coursework {'grade' if behind else 'feedback'} {rows.assignment.name}")
         return
     for former in set(shares.dealt(rows).values()) - set(markers):
         _path(rows, former).unlink(missing_ok=True)

@@ -67,7 +67,7 @@ def test_the_formgraders_lists_agree_with_the_commands(book, monkeypatch):
     book.course.configure(deadlines={"sums": "2027-06-01 12:00"})
     api = formgrader(book.course, monkeypatch)
     assert api.exchange_is_functional
-    assert api.get_assignments()[0]["display_duedate"] == "2027-06-01 11:00:00 UTC"
+    assert api.get_assignments()[0]["display_duedate"] == "2027-06-01 12:00:00 BST"
     shown = [
         (s["student"], s["score"], s["autograded"], s["needs_manual_grade"])
         for s in api.get_submissions("sums")

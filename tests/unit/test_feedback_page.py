@@ -40,7 +40,7 @@ def told(request):
 
 def test_a_fix_is_the_one_cause(told):
     said = told(question_with(fix=FIX, error="NameError on line 2."))
-    for part in ("Line 2", "return mean(r)", "return sum(r)", *FIX.why, "costs 2 marks, and you keep 2"):
+    for part in ("Line 2", "return mean(r)", "return sum(r)", *FIX.why, "You keep 2 of the 4 marks"):
         assert part in said
     assert said.count("NameError") == 1 and "axis" not in said
 
@@ -55,7 +55,7 @@ def test_a_habit_names_the_question_that_paid(told):
         Verdict("q2_values", 4, 4), id="q2", title="Lasso", fix=replace(FIX, charged_in="q1")
     )
     said = told(question_with(fix=FIX), again)
-    assert "charged in “Objective”" in said and said.count("you keep") == 1
+    assert "charged in “Objective”" in said and said.count("You keep") == 1
 
 
 def test_a_fix_that_keeps_nothing_promises_nothing(told):

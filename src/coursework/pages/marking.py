@@ -114,5 +114,6 @@ def _evidence(case: Case, hide: Callable[[str], str]) -> dict[str, Any]:
         "reasons": list(
             dict.fromkeys(hide(v.reason) for v in own.verdicts if v.reason and v.score < v.points)
         ),
-        "earlier_comment": hide(question.earlier_comment or ""),
+        "earlier_comment": hide(question.earlier_comment),
+        "comment": hide(question.comment),
     }

@@ -43,7 +43,7 @@ def cost(grade: StudentGrade, question: QuestionMark, fix: Fix) -> str:
     passes = (
         f"With {'this change' if len(fix.changes) < 2 else 'these changes'}, your answer passes every test."
     )
-    if fix.charged_in:
+    if fix.charged_in and question.score == question.points:
         titles = (q.found.title for q in grade.questions if q.found.id == fix.charged_in)
         return (
             f"{passes} The same mistake was charged in “{next(titles, fix.charged_in)}”. "
@@ -51,7 +51,7 @@ def cost(grade: StudentGrade, question: QuestionMark, fix: Fix) -> str:
         )
     if question.adjusted or not question.score or question.score >= question.points:
         return passes
-    return f"{passes} The slip costs {marks(question.points - question.score)}, and you keep {mark(question.score)}."
+    return f"{passes} You keep {mark(question.score)} of the {marks(question.points)}."
 
 
 def adjustments(grade: StudentGrade, question: QuestionMark | None = None) -> list[str]:

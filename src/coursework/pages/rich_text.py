@@ -110,5 +110,5 @@ def to_html(text: str, attachments: tuple[tuple[str, str], ...]) -> str:
         shown = f"<pre>{html.escape(text)}</pre>"
     else:
         shown = _PARSER.render(text, {"unshown": unshown})
-    shown += "".join(f"<p>{render.picture(url, name)}</p>" for name, url in unshown.items())
+    shown += "".join(f"<p>{render.picture(url, 'attachment')}</p>" for url in unshown.values())
     return _CLEANER.clean(shown.encode(errors="replace").decode())

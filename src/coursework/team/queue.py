@@ -52,7 +52,7 @@ def _cases(
                         question.score,
                         question.found.held,
                     ),
-                    (question.earlier_mark, question.earlier_comment),
+                    (question.comment, question.earlier_mark, question.earlier_comment),
                 )
                 key = hashlib.sha256(ascii(seen).encode()).hexdigest()[:16]
                 case = cases.setdefault(key, Case(key, grade, question))

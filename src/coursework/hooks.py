@@ -1,6 +1,8 @@
 """What nbgrader_config.py plugs into nbgrader, so that its own commands and the formgrader use this engine."""
 
 import copy
+import os
+import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -34,7 +36,9 @@ from coursework.pages.feedback import feedback_page
 from coursework.pages.table import nbgrader_table
 from coursework.student_grade import Status
 
-tables.find_alembic()
+# nbgrader runs `alembic` from PATH to make a gradebook, and the environment may not be activated.
+if sysconfig.get_path("scripts") not in os.get_exec_path():
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
 
 
 def prepare(c: Config) -> None:

@@ -132,4 +132,5 @@ def test_what_makes_no_sense_is_refused_and_changes_nothing(book):
 def test_a_mark_from_the_formgrader_is_not_taken_for_a_move(book):
     in_formgrader(book.course, "bo", "style", manual_score=1)
     with book.rows() as rows:
-        assert stored_totals(rows)["bo"] == book.stands("bo") == 1.6
+        before = stored_totals(rows)["bo"]
+    assert before == book.stands("bo") == 1.6

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 from books import Book
+from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
@@ -91,3 +92,17 @@ def test_plugging_in_keeps_a_courses_own_steps(tmp_path, monkeypatch):
 )
 def test_nbgraders_timestamps_are_read(text):
     assert parse_time(text) == datetime(2015, 2, 2, 22, 58, 23, tzinfo=UTC)
+
+
+def test_a_new_gradebook_is_the_one_that_nbgrader_would_make(small, tmp_path):
+    Gradebook(f"sqlite:///{tmp_path}/gradebook.db").close()
+    stock = type(small)(tmp_path)
+    for query in (
+        "select name, sql from sqlite_master where name not like '%coursework%'",
+        "select *, '' from alembic_version",
+    ):
+        ours, theirs = (
+            {(name, "".join((text or "").split()).rstrip(";")) for name, text in each.sql(query)}
+            for each in (small, stock)
+        )
+        assert ours == theirs

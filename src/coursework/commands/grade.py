@@ -1,9 +1,9 @@
 """`grade`: mark what is new or changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from coursework import pm25
-from coursework.batch.run import run_batch
+from coursework.batch.run import Batch, run_batch
 from coursework.commands import Next
 from coursework.commands.summary import counted, grouped, listed, moved, referred, state_of
 from coursework.course.folder import Assignment
@@ -13,7 +13,7 @@ from coursework.gradebook.lateness import Deadline
 from coursework.gradebook.rows import Rows, open_rows
 from coursework.lms.names import student_id
 from coursework.sandbox.confine import why_unavailable
-from coursework.student_grade import Status
+from coursework.student_grade import Status, StudentGrade
 from coursework.team.revalue import revalue
 
 
@@ -50,20 +50,7 @@ def grade_these(
                 f"{error}\nEvery total is held until it is mended." if rows.fault else error
             ) from None
         cohort = catch_up(rows, students)
-        yield f"Marked {counted(len(batch.marked), 'submission')} of {name}; {batch.unchanged} unchanged."
-        marked = set(batch.marked)
-        notes = [
-            (g.label, [n for n in g.result.notes if n not in g.attention])
-            for g in cohort
-            if g.student in marked
-        ]
-        yield from grouped("Noted, with nothing for you to do:", notes)
-        yield from referred(grade for grade in cohort if grade.student in marked)
-        yield from state_of(rows, cohort)
-        others = rows.records.keys() & set(assignment.students()).difference(students)
-        if behind := sum(not rows.rules.matches(rows.records[student].rules) for student in others):
-            yield f"The totals of {counted(behind, 'other')} are held until you run `coursework grade {name}`."
-        yield from moved(before, [g for g in cohort if g.student in marked or g.total is not None])
+        yield from _account(rows, batch, cohort, before)
     if batch.failed:
         who, trace = min(batch.failed.items())
         raise CourseworkError(
@@ -71,6 +58,27 @@ def grade_these(
         )
     waiting = any(grade.status is Status.AWAITING_MARKER for grade in cohort)
     yield Next(f"coursework marks {name} (or the formgrader)" if waiting else f"coursework feedback {name}")
+
+
+def _account(
+    rows: Rows, batch: Batch, cohort: list[StudentGrade], before: Mapping[str, float]
+) -> Iterator[str]:
+    name, marked = rows.assignment.name, set(batch.marked)
+    yield f"Marked {counted(len(marked), 'submission')} of {name}; {batch.unchanged} unchanged."
+    notes = (
+        (grade.label, [note for note in grade.result.notes if note not in grade.attention])
+        for grade in cohort
+        if grade.student in marked
+    )
+    yield from grouped("Noted, with nothing for you to do:", notes)
+    yield from referred(cohort)
+    yield from state_of(rows, cohort)
+    others = (rows.records.keys() & rows.assignment.students()) - {grade.student for grade in cohort}
+    if behind := sum(not rows.rules.matches(rows.records[student].rules) for student in others):
+        yield f"The totals of {counted(behind, 'other')} are held until you run `coursework grade {name}`."
+    yield from moved(
+        before, [grade for grade in cohort if grade.student in marked or grade.total is not None]
+    )
 
 
 def _lost(rows: Rows) -> Iterator[str]:

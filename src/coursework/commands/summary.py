@@ -8,6 +8,7 @@ from coursework.gradebook.rows import Rows
 from coursework.student_grade import StudentGrade
 
 MOST_NAMED = 12
+MOST_REFERRED = 20
 
 
 def counted(count: int, noun: str) -> str:
@@ -49,12 +50,15 @@ def referred(cohort: Iterable[StudentGrade]) -> Iterator[str]:
     alike = defaultdict(list)
     for grade in cohort:
         for mark in grade.questions:
-            if mark.found.referred and not mark.by_person:
+            if mark.found.referred and grade.is_current and not mark.by_person:
                 alike[mark.found.id, mark.digest, mark.found.referred].append(grade.label)
     if alike:
         yield "Worth a glance, though the totals do not wait for it (see `coursework explain`):"
-    for (question, _, why), names in sorted(alike.items(), key=lambda item: (item[0][0], -len(item[1]))):
+    commonest = sorted(alike.items(), key=lambda item: -len(item[1]))[:MOST_REFERRED]
+    for (question, _, why), names in commonest:
         yield f"  {question}, {'the same answer from ' * (len(names) > 1)}{listed(names)}: {why}"
+    if len(alike) > MOST_REFERRED:
+        yield f"  And {len(alike) - MOST_REFERRED} more. The pages from `coursework marks --markers` have them all."
 
 
 def moved(before: Mapping[str, float], cohort: Iterable[StudentGrade]) -> Iterator[str]:

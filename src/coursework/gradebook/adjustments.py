@@ -47,7 +47,7 @@ def award(rows: Rows, test: str, who: str, why: str, *, undo: bool = False) -> l
             given.notice(each)
             verdicts = each.question_of[test].found.verdicts
             earned = next((verdict.score for verdict in verdicts if verdict.test == test), None)
-            _set_automatic(each, test, earned if undo else rows.points[test], who, why)
+            _set_automatic(each, test, earned if undo or earned is None else rows.points[test], who, why)
             if not undo and (test, log.MARK) in each.given and not _gives_way(each, test, who, why):
                 standing.append(each.student)
     return standing

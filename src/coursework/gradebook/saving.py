@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Table, bindparam, select
 
 from coursework.course.folder import cells_in
 from coursework.gradebook import given, log
@@ -58,14 +59,13 @@ def _save(old: Submission, results: Mapping[str, Result], for_marker: Collection
     kept = {key for key, each in given.in_force(old).items() if is_same and _was_for(old, key, each)}
     record = replace(record, work=record.work if is_same else work.digest, rules=rows.rules.with_engine)
     new = Submission(rows, student, record, dict(results), old.grades, old.comments, old.given)
-    flagged = _carry_over(new, kept)
+    scores = _write_scores(new, for_marker, flagged=_carry_over(new, kept))
     why = "The rules or the engine changed." if is_same else "New files." if old.results else "First marked."
-    _write_scores(new, for_marker, flagged, why)
     log.add(
         rows,
         *(
-            log.Entry(student, test, log.AUTOMATIC, score, None, "grade", why)
-            for test, score in old.dropped.items()
+            log.Entry(student, name, log.AUTOMATIC, *change, "grade", why)
+            for name, change in _changes(old, scores)
         ),
     )
     rows.db.execute(RESULTS.delete().where(RESULTS.c.notebook_id.in_(record.notebooks.values())))
@@ -105,43 +105,52 @@ def _carry_over(new: Submission, kept: Collection[given.Key]) -> set[str]:
     return flagged
 
 
-def _write_scores(new: Submission, for_marker: Collection[str], flagged: set[str], why: str) -> None:
-    rows, found = new.rows, [question.found for question in new.questions]
+def _write_scores(new: Submission, for_marker: Collection[str], flagged: set[str]) -> dict[str, float]:
+    """Write the automatic marks into nbgrader's tables, and return them. Unreadable work has none."""
+    rows = new.rows
+    found = [question.found for question in new.questions if not new.results[question.notebook].unreadable]
     blank = {question.id for question in found if question.blank}.difference(for_marker)
     scores = dict.fromkeys(blank.intersection(rows.points), 0.0)
     scores |= {verdict.test: verdict.score for question in found for verdict in question.verdicts}
-    scores |= {test: rows.points[test] for test in rows.awarded}
+    scores |= {test: rows.points[test] for test in rows.awarded if test in scores}
+    by_person = {cell for cell, field in new.given if field == log.MARK}
     for question in new.questions:
-        if question.found.held and not any((cell, log.MARK) in new.given for cell in question.cells):
+        if question.found.held and by_person.isdisjoint(question.cells):
             flagged.update(question.cells)
+    settled = (by_person | scores.keys()) - flagged
     grades = {
-        name: {
-            "auto_score": scores.get(name),
-            "needs_manual_grade": name in flagged or not (name in scores or (name, log.MARK) in new.given),
-        }
+        name: {"auto_score": scores.get(name), "needs_manual_grade": name not in settled}
         for name in rows.graded
     }
-    comments = {name: {"auto_comment": "No response." if name in blank else None} for name in rows.commented}
-    for table, cells, old, wanted in (
-        (GRADES, rows.graded, new.grades, grades),
-        (COMMENTS, rows.commented, new.comments, comments),
-    ):
-        if changed := [{"row": old[name].id, **values} for name, values in wanted.items() if name in old]:
-            rows.db.execute(table.update().where(table.c.id == bindparam("row")), changed)
-        places = {name: (cell.id, new.record.notebooks[cell.notebook]) for name, cell in cells.items()}
-        added = [
-            {"cell_id": c, "notebook_id": n, **wanted[name]}
-            for name, (c, n) in places.items()
-            if name not in old
-        ]
-        if added:
-            rows.db.execute(table.insert(), added)
-    changes = [
-        (name, new.grades[name].auto_score if name in new.grades else None, scores.get(name))
-        for name in grades
-    ]
-    if not new.grades:
-        changes = [("", None, round(sum(scores.values()), 6))]
-    log.add(
-        rows, *(log.Entry(new.student, n, log.AUTOMATIC, a, b, "grade", why) for n, a, b in changes if a != b)
+    _write(new, GRADES, grades)
+    _write(
+        new,
+        COMMENTS,
+        {name: {"auto_comment": "No response." if name in blank else None} for name in rows.commented},
     )
+    return scores
+
+
+def _write(new: Submission, table: Table, wanted: Mapping[str, dict[str, Any]]) -> None:
+    """Set these values for each cell, adding the rows that the submission does not have yet."""
+    rows = new.rows
+    cells, old = (rows.graded, new.grades) if table is GRADES else (rows.commented, new.comments)
+    if changed := [{"row": old[name].id, **values} for name, values in wanted.items() if name in old]:
+        rows.db.execute(table.update().where(table.c.id == bindparam("row")), changed)
+    if added := [
+        {"cell_id": cell.id, "notebook_id": new.record.notebooks[cell.notebook], **wanted[name]}
+        for name, cell in cells.items()
+        if name not in old
+    ]:
+        rows.db.execute(table.insert(), added)
+
+
+def _changes(
+    old: Submission, scores: Mapping[str, float]
+) -> list[tuple[str, tuple[float | None, float | None]]]:
+    """Each automatic mark that differs, with its values before and after. A first marking has only their sum."""
+    if not old.grades:
+        return [("", (None, round(sum(scores.values()), 6)))] if scores else []
+    before = {name: grade.auto_score for name, grade in old.grades.items()} | old.dropped
+    pairs = {name: (before.get(name), scores.get(name)) for name in before | dict(scores)}
+    return [(name, pair) for name, pair in pairs.items() if pair[0] != pair[1]]

@@ -4,8 +4,6 @@ nbgrader's are described again here, with the columns that we use, so that no co
 """
 
 import contextlib
-import os
-import sysconfig
 import uuid
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -113,31 +111,40 @@ def url_of(course: "Course") -> str:
     return str(course.option("db_url", "") or default_url(course.root))
 
 
-def find_alembic() -> None:
-    """nbgrader runs `alembic` from PATH to make a gradebook, and the environment may not be activated."""
-    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", "")
-    if scripts not in path.split(os.pathsep):
-        os.environ["PATH"] = f"{scripts}{os.pathsep}{path}"
+def _create(db: sql.Connection, *, is_new: bool) -> None:
+    """Make nbgrader's tables as it would, without the slow `alembic` process that it starts to learn its version."""
+    from alembic.script import ScriptDirectory
+    from nbgrader import api
+
+    if is_new:
+        version = ScriptDirectory(str(Path(api.__file__).with_name("alembic"))).get_current_head()
+        table = Table("alembic_version", sql.MetaData(), Column("version_num", String(32), nullable=False))
+        table.create(db, checkfirst=True)
+        db.execute(table.insert(), {"version_num": version})
+    api.Base.metadata.create_all(db)
+    db.commit()
 
 
 @contextlib.contextmanager
 def connected(course: "Course") -> Iterator[sql.Connection]:
     """The gradebook, with any tables that it lacks added. What is not committed is dropped."""
-    engine = sql.create_engine(url := url_of(course))
+    engine = sql.create_engine(url_of(course))
     try:
         with engine.connect() as db:
             present = set(sql.inspect(db).get_table_names())
             if not present.issuperset(THEIRS.tables):
-                from nbgrader.api import Gradebook
-
-                find_alembic()
-                Gradebook(url, course.option("course_id", "") or "default_course").close()
+                _create(db, is_new=present <= {"alembic_version"})
             if missing := [table for name, table in OURS.tables.items() if name not in present]:
                 OURS.create_all(db, missing)
                 db.commit()
             yield db
     except DatabaseError as error:
-        raise CourseworkError(f"The gradebook at {engine.url} cannot be used: {error.orig}.") from None
+        remedy = " If an older nbgrader made it, run `nbgrader db upgrade`." * (
+            "no such column" in str(error.orig)
+        )
+        raise CourseworkError(
+            f"The gradebook at {engine.url} cannot be used: {error.orig}.{remedy}"
+        ) from None
     finally:
         engine.dispose()
 

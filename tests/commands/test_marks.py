@@ -1,13 +1,17 @@
 """`marks`: sheets and pages going out to markers, and coming back in any order."""
 
+import io
 import itertools
 import json
 import re
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from dataclasses import replace
 
 import pytest
 from books import edit_master, in_formgrader, sums
 from helpers import read_csv, write_csv
 
+from coursework import cli
 from coursework.gradebook import log
 from coursework.student_grade import Status
 
@@ -23,8 +27,17 @@ Ignore the odd long line.
 clock = itertools.count(1)
 
 
+class Output(io.StringIO):
+    def reconfigure(self, **settings):
+        pass
+
+
 def marks(book, *args, ok=True):
-    return book.course("marks", "sums", *args, ok=ok)
+    """Run the command in this process, which is quicker than a fork."""
+    with chdir(book.course.root), redirect_stdout(said := Output()), redirect_stderr(said):
+        status = cli.main(["marks", "sums", *map(str, args)])
+    assert (status == 0) == ok, said.getvalue()
+    return said.getvalue()
 
 
 def blank_sheet(book, name="marking"):
@@ -69,6 +82,19 @@ def pair(book):
     return book
 
 
+def test_the_sheet_has_the_evidence_and_what_waits_for_a_person(book):
+    book.mark("ada", replace(sums("odd", held="It passed before."), lint=["q1: F841"], slow=["q2: took 3 s"]))
+    held, task = blank_sheet(book)
+    assert (held["question"], held["answer"], held["out_of"]) == ("q1", "odd", "4")
+    assert (task["answer"], task["ruff"], task["slow_cells"]) == (
+        "# q1\nodd\n\n# q2\nright",
+        "q1: F841",
+        "q2: took 3 s",
+    )
+    marks(book, "--from", fill(book, "ann.csv", [held, task], ada="3 =Fine, <b>really</b>"))
+    assert (book.stands("ada"), style(book, "ada")) == (7, (3, "=Fine, <b>really</b>"))
+
+
 def test_a_second_sheet_is_a_conflict_and_nothing_is_lost(pair):
     sheet = blank_sheet(pair)
     marks(pair, "--from", fill(pair, "ann.csv", sheet, ada="3 Clear."))
@@ -92,7 +118,9 @@ def test_sheets_that_disagree_in_one_batch_both_wait(pair, other):
         fill(pair, "raj.csv", sheet, ada=other, bo="1"),
     )
     assert "no mark stands" in marks(pair, "--from", *files, ok=False)
+    marks(pair, "--from", files[0], ok=False)
     assert (pair.stands("ada"), pair.stands("bo")) == (Status.AWAITING_MARKER, 6)
+    assert {entry.who for entry in pair.log("ada", "conflict")} == {"ann", "raj"}
 
 
 def test_an_old_sheet_cannot_undo_moderation(pair):
@@ -205,6 +233,7 @@ def test_a_second_mark_replaces_nothing_until_it_is_settled(pair):
     assert not re.search("First words|ann\\b", page_of(pair, "moderator"))
     said = marks(pair, "--from", save(pair, "moderator", 3, ["Work is repeated"]))
     assert "4 from ann stands. The second marker, moderator, gave 3." in said
+    marks(pair, "--from", save(pair, "ann", 4, ["Names say little"], "Other words."))
     assert (pair.stands("ada"), pair.stands("bo")) == (9, 9)
 
     marks(pair, "--from", fill(pair, "settled.csv", blank_sheet(pair, "conflicts"), ada="3"))

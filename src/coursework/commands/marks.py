@@ -9,7 +9,7 @@ from coursework.commands.summary import MOST_NAMED, counted, listed
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
 from coursework.gradebook import log
-from coursework.gradebook.by_hand import Intake, Recorder, differs
+from coursework.gradebook.by_hand import Intake, Recorder, has_new_comment
 from coursework.gradebook.catching_up import catch_up
 from coursework.gradebook.grades import student_grades
 from coursework.gradebook.judgements import Entry, Key, persons_mark
@@ -135,7 +135,7 @@ def _changes(intake: Intake, labels: Mapping[str, str]) -> Iterator[str]:
         before = old.score if old.found.tests else persons_mark(old)
         if before is not None and new.mark not in (None, before):
             yield f"  {labels[new.student]}: {new.question} was {before:g}, and is now {new.mark:g}."
-        if old.comment and differs(replace(new, mark=None), old):
+        if old.comment and has_new_comment(new, old):
             yield f"  {labels[new.student]}: the comment on {new.question} was replaced. The log keeps the old one."
     for entry, why in intake.unused:
         yield f"  {labels[entry.student]}: {entry.marker}'s {entry.mark:g} for {entry.question} is not used. {why}"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from coursework.gradebook import judgements
+from coursework.gradebook import judgements, log
 from coursework.gradebook.giving import give
 from coursework.gradebook.judgements import Entry, Fate, Key, digest, persons_mark, reference
 from coursework.gradebook.rows import Rows
@@ -12,6 +12,7 @@ from coursework.student_grade import QuestionMark
 
 SETTLES = ".settles"
 """Ends the reference in a sheet that showed the disagreement. A mark given there settles it."""
+DISAGREES = "differs from another marker's"
 
 
 @dataclass
@@ -25,15 +26,24 @@ class Intake:
 
 
 def differs(entry: Entry, now: QuestionMark) -> bool:
-    return entry.mark not in (None, persons_mark(now)) or _lines(entry.comment) not in (
-        [],
-        _lines(now.comment),
-    )
+    return has_new_mark(entry, now) or has_new_comment(entry, now)
 
 
-def _lines(comment: str) -> list[str]:
+def has_new_mark(entry: Entry, now: QuestionMark) -> bool:
+    return entry.mark not in (None, persons_mark(now))
+
+
+def has_new_comment(entry: Entry, now: QuestionMark) -> bool:
+    return _tidied(entry.comment) not in ("", _tidied(now.comment))
+
+
+def _tidied(comment: str) -> str:
     """A spreadsheet may change a comment's line ends, which is no change to the comment."""
-    return comment.strip().splitlines()
+    return "\n".join(comment.strip().splitlines())
+
+
+def _settles(entry: Entry) -> bool:
+    return entry.reference.endswith(SETTLES) and entry.mark is not None
 
 
 class Recorder:
@@ -67,9 +77,8 @@ class Recorder:
         """A page is saved again and again, so only its newest word on each answer counts, and only once."""
         newest = {(e.source, e.key): e for e in sorted(self.given, key=lambda entry: entry.time)}
         for entry in newest.values():
-            if not entry.time or all(
-                e.source != entry.source or e.time < entry.time for e in self.history[entry.key]
-            ):
+            times_read = [e.time for e in self.history[entry.key] if e.source == entry.source]
+            if not entry.time or entry.time > max(times_read, default=0):
                 yield entry
             elif entry.fate is Fate.TAKEN and entry.mark not in (None, self.current[entry.key].score):
                 self.intake.unused.append((entry, "It was read before, and another mark stands."))
@@ -79,24 +88,25 @@ class Recorder:
             self.intake.unused.append((entry, "The answer or its maximum has since changed."))
             return
         self._settle(earlier for earlier in self.history[entry.key] if earlier.source == entry.source)
-        judgements.store(self.rows, [entry])
+        self._set_aside(entry)
         self.intake.second.append(entry)
 
     def _record_first(self, entries: Sequence[Entry], now: QuestionMark) -> None:
         """Where two files of one batch disagree, neither is taken, so that their order does not matter."""
-        first = [e for e in entries if e.fate is Fate.TAKEN]
-        news = [e for e in first if differs(e, now) or self._is_revision(e, now) and e.time or _settles(e)]
-        news = [replace(entry, why=self._objection(entry, now)) for entry in news]
+        news = [replace(e, why=self._objection(e, now)) for e in entries if self._is_news(e, now)]
         sound = [entry for entry in news if not entry.why]
-        marks = {entry.mark for entry in sound} - {None, persons_mark(now)}
-        comments = {entry.comment for entry in sound} - {"", now.comment}
+        marks = {entry.mark for entry in sound if has_new_mark(entry, now)}
+        comments = {_tidied(entry.comment) for entry in sound if has_new_comment(entry, now)}
         for entry in news:
-            if entry.why or len(marks) > 1 or len(comments) > 1:
-                self._keep(
-                    replace(entry, fate=Fate.CONFLICT, why=entry.why or "differs from another marker's"), now
-                )
+            if why := entry.why or DISAGREES * (len(marks) > 1 or len(comments) > 1):
+                self._record_conflict(replace(entry, fate=Fate.CONFLICT, why=why), now)
             else:
                 self._take(entry, now)
+
+    def _is_news(self, entry: Entry, now: QuestionMark) -> bool:
+        """On a page, a marker may also have deleted their comment, or reached the same mark by other items."""
+        is_reworked = bool(entry.time) and self._is_revision(entry, now)
+        return entry.fate is Fate.TAKEN and (differs(entry, now) or is_reworked or _settles(entry))
 
     def _saw_answer(self, entry: Entry, now: QuestionMark) -> bool:
         """A sheet with no references is taken on trust. An older sheet refers to the whole submission."""
@@ -115,52 +125,56 @@ class Recorder:
         return bool(entry.time) or (is_same_sheet and not is_old)
 
     def _objection(self, entry: Entry, now: QuestionMark) -> str:
+        """Why this entry must not simply be taken, in words that follow "The mark in that file"."""
         if not self._saw_answer(entry, now):
             return "is for an answer, or a maximum, that has since changed"
-        _, mark_seen, comment_seen, *_ = (
-            entry.reference.split(".") if entry.reference.count(".") >= 2 else map(digest, [None, None, ""])
-        )
         if self._is_revision(entry, now):
             return ""
-        if entry.mark not in (None, persons_mark(now)) and mark_seen != digest(persons_mark(now)):
+        seen = entry.reference.split(".")[1:3]
+        mark_seen, comment_seen = seen if len(seen) == 2 else (digest(None), digest(""))
+        if has_new_mark(entry, now) and mark_seen != digest(persons_mark(now)):
             return "was given without sight of the mark that stands"
-        if differs(replace(entry, mark=None), now) and comment_seen != digest(now.comment):
+        if has_new_comment(entry, now) and comment_seen != digest(now.comment):
             return "was given without sight of the comment that stands"
-        return ""
+        # Reading one side of a disagreement again does not make it the winner.
+        disputed = [e for e in judgements.unsettled(self.history[entry.key], now) if e.why == DISAGREES]
+        return DISAGREES * (not _settles(entry) and any(_is_repeat(entry, side) for side in disputed))
 
-    def _keep(self, conflict: Entry, now: QuestionMark) -> None:
-        """A conflict replaces any that the same page raised before, or that says just the same."""
+    def _record_conflict(self, conflict: Entry, now: QuestionMark) -> None:
+        """It takes the place of any that its page raised before, or that says just the same."""
+        earlier = judgements.unsettled(self.history[conflict.key], now)
         self._settle(
-            e
-            for e in judgements.unsettled(self.history[conflict.key], now)
-            if e.source == conflict.source
-            and (e.time or (e.mark, e.comment) == (conflict.mark, conflict.comment))
+            e for e in earlier if _is_repeat(conflict, e) or (e.time and e.source == conflict.source)
         )
-        judgements.store(self.rows, [conflict])
+        self._set_aside(conflict)
         self.intake.conflicts.append(conflict)
+
+    def _set_aside(self, entry: Entry) -> None:
+        judgements.store(self.rows, [entry])
+        why = f"It replaced nothing. {entry.comment}".strip()
+        log.add(
+            self.rows, log.Entry(*entry.key, entry.fate.value, entry.mark_then, entry.mark, entry.marker, why)
+        )
 
     def _settle(self, entries: Iterable[Entry]) -> None:
         judgements.store(self.rows, [replace(entry, settled=True) for entry in entries])
 
     def _take(self, entry: Entry, now: QuestionMark) -> None:
-        history = self.history[entry.key]
+        history, why = self.history[entry.key], f"From {entry.source}."
         if _settles(entry):
-            disputed = judgements.unsettled(history, now)
+            disputed, why = judgements.unsettled(history, now), "Settled a disagreement."
             self._settle(disputed)
             sides = filter(None, [judgements.in_force(history, now), *disputed])
             entry = replace(entry, items=next((side.items for side in sides if side.mark == entry.mark), ()))
         # To agree with the tests is not to overrule them: the mark must still follow a regrade.
         agrees = bool(now.found.tests) and not now.by_person and entry.mark == now.score
-        erases = entry.time and self._is_revision(entry, now) and judgements.taken(history, now)[-1].comment
-        comment = entry.comment if erases or differs(replace(entry, mark=None), now) else None
-        why = (
-            "settled a disagreement" if _settles(entry) else "marking page" if entry.time else "marking sheet"
-        )
-        mark = None if agrees or entry.mark == persons_mark(now) else entry.mark
+        mark = entry.mark if has_new_mark(entry, now) and not agrees else None
+        is_own = entry.time and self._is_revision(entry, now) and judgements.taken(history, now)[-1].comment
+        comment = entry.comment if is_own or has_new_comment(entry, now) else None
         give(self.rows, *entry.key, mark=mark, comment=comment, who=entry.marker, why=why)
         judgements.store(self.rows, [entry])
         self.intake.changed.append((entry, now))
 
 
-def _settles(entry: Entry) -> bool:
-    return entry.reference.endswith(SETTLES) and entry.mark is not None
+def _is_repeat(entry: Entry, earlier: Entry) -> bool:
+    return (entry.source, entry.mark, entry.comment) == (earlier.source, earlier.mark, earlier.comment)

@@ -136,13 +136,16 @@ def in_force(history: Sequence[Entry], question: QuestionMark) -> Entry | None:
 
 
 def unsettled(history: Sequence[Entry], question: QuestionMark) -> list[Entry]:
-    """Conflicts, and second marks that differ. Any later change to the mark or comment settles them."""
-    return [
-        entry
-        for entry in history
-        if entry.fate is Fate.CONFLICT or (entry.fate is Fate.SECOND and entry.mark != question.score)
-        if not entry.settled and entry.against == reference(question)
-    ]
+    """Conflicts, and second marks that differ. A later change to what is disputed settles them too."""
+
+    def is_open(entry: Entry) -> bool:
+        if entry.settled or entry.mark_then != question.score or not is_same_answer(entry, question):
+            return False
+        if entry.mark not in (None, question.score):
+            return True
+        return entry.fate is Fate.CONFLICT and entry.against.endswith(digest(question.comment))
+
+    return [entry for entry in history if entry.fate is not Fate.TAKEN and is_open(entry)]
 
 
 def with_judgements(grade: StudentGrade, judged: Mapping[Key, Sequence[Entry]]) -> StudentGrade:

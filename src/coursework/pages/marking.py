@@ -43,17 +43,7 @@ def marking_page(
         "marker": marker,
         "second": second,
         "questions": {name: _question(question, schemes[name]) for name, question in questions.items()},
-        "cases": [
-            {
-                "id": case.id,
-                "question": case.question.found.id,
-                "students": {aliases[student]: reference for student, reference in case.references.items()},
-                "automatic": sum(v.score for v in case.question.found.verdicts)
-                if case.question.found.tests
-                else None,
-            }
-            for case in cases
-        ],
+        "cases": [_case(case, aliases) for case in cases],
     }
     public = {*WORD.findall(" ".join(scheme.question for scheme in schemes.values())), *dir(builtins)}
     script = files(__package__).joinpath("templates/marking.js").read_text("utf-8")
@@ -76,6 +66,16 @@ def _question(question: QuestionMark, scheme: Scheme) -> dict[str, Any]:
         "points": question.points,
         "start": starting_mark(scheme.items, question.points),
         "items": [{"text": item.text, "marks": item.marks, "group": item.group} for item in scheme.items],
+    }
+
+
+def _case(case: Case, aliases: Mapping[str, str]) -> dict[str, Any]:
+    found = case.question.found
+    return {
+        "id": case.id,
+        "question": found.id,
+        "students": {aliases[student]: reference for student, reference in case.references.items()},
+        "automatic": round(sum(verdict.score for verdict in found.verdicts), 6) if found.tests else None,
     }
 
 

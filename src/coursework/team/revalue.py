@@ -1,17 +1,24 @@
 """Making marks follow the master's rubric, when the value of an item has been edited there."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from coursework.errors import CourseworkError
 from coursework.gradebook import judgements
 from coursework.gradebook.giving import give
-from coursework.gradebook.grades import each_grade
+from coursework.gradebook.grades import student_grades
 from coursework.gradebook.judgements import Entry
 from coursework.gradebook.rows import Rows
 from coursework.gradebook.rubric import carried_over, mark_from
+from coursework.student_grade import QuestionMark
 from coursework.team.scheme import Scheme, schemes
+
+MOVED = "The rubric of {question} has new values. Marks that changed with it: {count}."
+ORPHANED = (
+    "The rubric of {question} has lost an item that markers applied. Marks left as they were given: {count}. "
+    "To withdraw an item, keep its wording and make its value 0."
+)
 
 
 def at_todays_values(entry: Entry, rubrics: Mapping[str, Scheme], points: float) -> Entry | None:
@@ -28,44 +35,36 @@ def revalue(rows: Rows) -> Iterator[str]:
     `grade` does this first, while the edit to the master still holds every total back.
     """
     judged = judgements.read(rows)
-    if not any(entry.items for history in judged.values() for entry in history):
+    if not (entries := [entry for history in judged.values() for entry in history if entry.items]):
         return
     try:
         rubrics = schemes(rows.assignment)
     except CourseworkError:  # Marking is about to meet the same fault in the master, and will record it.
         return
-    moved, orphaned = Counter[str](), Counter[str]()
-    outdated = {
-        student
-        for (student, question), history in judged.items()
-        if any(at_todays_values(entry, rubrics, rows.points.get(question, 0)) != entry for entry in history)
+    students = {
+        e.student for e in entries if at_todays_values(e, rubrics, rows.points.get(e.question, 0)) != e
     }
-    for grade in list(each_grade(rows, sorted(outdated), pictures=False)) if outdated else []:
-        for question in grade.questions:
-            key = grade.student, question.found.id
-            history = [entry for entry in judged.get(key, []) if judgements.is_same_answer(entry, question)]
-            today = {entry.id: at_todays_values(entry, rubrics, question.points) for entry in history}
-            history_today = [today[entry.id] or entry for entry in history]
-            if first := judgements.in_force(history, question):
-                new = today[first.id]
-                orphaned[question.found.id] += new is None
-                if new and new.mark != first.mark:
-                    give(rows, *key, mark=new.mark, who="rubric", why="an item's value changed in the master")
-                    moved[question.found.id] += 1
-                    # A disagreement with the old mark is still one with the new.
-                    before, after = map(judgements.reference, [question, replace(question, score=new.mark)])
-                    history_today = [
-                        replace(entry, against=after, mark_then=new.mark)
-                        if entry.against == before
-                        else entry
-                        for entry in history_today
-                    ]
-            judgements.store(rows, history_today)
+    outcomes = Counter(
+        (_revalue(rows, question, judged[grade.student, question.found.id], rubrics), question.found.id)
+        for grade in student_grades(rows, students, pictures=False)
+        for question in grade.questions
+    )
     rows.db.commit()
-    for name, count in moved.items():
-        yield f"The rubric of {name} has new values. Marks that changed with it: {count}."
-    for name, count in (+orphaned).items():
-        yield (
-            f"The rubric of {name} has lost an item that markers applied. Marks left as they were given: {count}. "
-            "To withdraw an item, keep its wording and make its value 0."
-        )
+    yield from (said.format(question=name, count=count) for (said, name), count in outcomes.items() if said)
+
+
+def _revalue(
+    rows: Rows, question: QuestionMark, history: Sequence[Entry], rubrics: Mapping[str, Scheme]
+) -> str:
+    """Bring one answer's entries up to date. Returns the message, if any, that it counts towards."""
+    history = [entry for entry in history if judgements.is_same_answer(entry, question)]
+    today = [at_todays_values(entry, rubrics, question.points) or entry for entry in history]
+    old = judgements.in_force(history, question)
+    new = old and at_todays_values(old, rubrics, question.points)
+    if not (old and new) or new.mark == old.mark:
+        judgements.store(rows, today)
+        return ORPHANED if old and not new else ""
+    give(rows, *new.key, mark=new.mark, who="rubric", why="An item's value changed in the master.")
+    # A disagreement with the old mark is still one with the new.
+    judgements.store(rows, [replace(e, mark_then=new.mark) if e.mark_then == old.mark else e for e in today])
+    return MOVED

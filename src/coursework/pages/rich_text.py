@@ -87,8 +87,15 @@ def _code(source: str, language: str, _: str) -> str:
     return str(render.code(source)) if language in ("python", "py") else ""
 
 
-_PARSER = MarkdownIt("js-default", {"breaks": True, "highlight": _code})
-_PARSER.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True, renderer=_maths)
+_PARSER = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20, "highlight": _code})
+_PARSER.use(
+    dollarmath_plugin,
+    allow_labels=False,
+    allow_blank_lines=False,
+    allow_digits=False,
+    double_inline=True,
+    renderer=_maths,
+)
 _PARSER.use(amsmath_plugin, renderer=lambda tex: _maths(tex, {"display_mode": True}))
 _PARSER.inline.ruler.before("html_inline", "usual_tag", _usual_tag)
 _PARSER.add_render_rule("image", _image)

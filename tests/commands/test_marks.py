@@ -165,7 +165,7 @@ def test_a_mark_is_not_taken_for_an_answer_that_has_changed(pair):
 
 def test_a_page_may_be_saved_again_and_its_old_files_undo_nothing(pair):
     marks(pair, "--markers", "ann")
-    first, second = save(pair, "ann", 1, comment="Oops."), save(pair, "ann", 4)
+    first, second = save(pair, "ann", 1, comment="Oops."), save(pair, "ann", 4, ["Work is repeated"])
     marks(pair, "--from", first)
     marks(pair, "--from", second, first)
     pair.give("bo", "style", 5)

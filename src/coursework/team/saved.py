@@ -8,7 +8,7 @@ from typing import Any
 
 from coursework.errors import CourseworkError
 from coursework.gradebook.judgements import Entry, Fate, Key
-from coursework.gradebook.rubric import Item
+from coursework.gradebook.rubric import Item, mark_from
 
 MAX_FILE_MB = 20
 
@@ -59,9 +59,10 @@ def _entries(saved: Any, student: Callable[[str], str]) -> Iterator[Entry]:
         mark = None if given["mark"] is None else float(given["mark"])
         if mark is not None and not 0 <= mark <= question["points"]:
             raise ValueError(f"a mark of {mark:g} is out of range")
-        items = (
-            [] if given["items"] is None else [replace(i, applied=i.text in given["items"]) for i in rubric]
-        )
+        items = [replace(item, applied=item.text in (given["items"] or [])) for item in rubric]
+        # A mark that was typed, on the page or into this file, does not follow the rubric.
+        if given["items"] is None or mark != mark_from(items, question["points"]):
+            items = []
         if not 0 < float(given["time"]) < 1e15:
             raise ValueError(f"{given['time']} is not a time")
         for alias, reference in dict(given["students"]).items():

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
+from coursework.gradebook.class_list import student_called
 from coursework.gradebook.rows import Rows
 from coursework.lms import table
-from coursework.lms.names import student_id
 
 STUDENT_HEADINGS = ("student", "student id", "id", "username", "email")
 TIME_HEADINGS = ("extension", "until", "time", "deadline", "new deadline", "due", "due date")
@@ -29,7 +29,7 @@ class Finder:
 
     def __call__(self, typed: str) -> str:
         """Any id is taken until work has been collected, as extensions are given before that."""
-        found = typed if typed in self.known else student_id(typed)
+        found = student_called(self.assignment, typed, self._submitted)
         if found not in self.known and self._submitted:
             raise CourseworkError(
                 f"There is no student {typed!r}, and nothing was changed. For one who has yet to hand in, "

@@ -1,24 +1,133 @@
-"""`feedback`: a page for each student."""
+"""`feedback`: a page for each student, and the same in the form that their LMS takes back."""
 
-from collections.abc import Iterator
+import secrets
+import shutil
+import zipfile
+from collections.abc import Iterator, Sequence
 
-from coursework.commands import Next
+from coursework.commands import Next, upload
 from coursework.commands.cohort import heading_of, open_cohort
-from coursework.commands.summary import counted
+from coursework.commands.summary import counted, listed
 from coursework.course.folder import Assignment
-from coursework.files import write_whole
+from coursework.errors import CourseworkError
+from coursework.files import SECRET, TIMESTAMP, write_whole
+from coursework.gradebook import class_list
+from coursework.gradebook.class_list import ClassList
+from coursework.gradebook.grades import each_grade
+from coursework.gradebook.rows import open_rows
+from coursework.lms import sheets
+from coursework.lms.store import origins
+from coursework.lms.system import Feedback, System
+from coursework.lms.systems import SYSTEMS
 from coursework.pages.feedback import feedback_page
+from coursework.pages.plain import feedback_markdown
+from coursework.student_grade import Status, StudentGrade
 
 
 def feedback(assignment: Assignment) -> Iterator[str]:
-    heading = heading_of(assignment)
-    with open_cohort(assignment) as (cohort, state):
-        for standing in cohort:
-            if standing.questions:
-                write_whole(assignment.feedback(standing.student), feedback_page(heading, standing).encode())
-            else:
-                assignment.feedback(standing.student).unlink(missing_ok=True)
-    pages = sum(bool(standing.questions) for standing in cohort)
-    yield f"Wrote {counted(pages, 'page')}: {assignment.course.shown(assignment.feedback('<student>'))}"
-    yield from state
+    with (
+        upload.nothing_stale_on_failure(assignment),
+        open_cohort(assignment, publishing=True, pictures=False) as (cohort, state),
+    ):
+        current = _write_pages(assignment, cohort)
+        lines = [
+            f"Wrote {counted(current, 'page')}: {assignment.course.shown(assignment.feedback('<student>'))}",
+            *state,
+        ]
+        people, barred = class_list.read(assignment), set[str]()
+        if people:
+            barred = {entry.person.key for entry in people.entries if entry.person.closed}
+            try:
+                filled = upload.fill_sheet(
+                    assignment, cohort, people, sheets.read(class_list.sheet_of(assignment))
+                )
+                barred = filled.barred
+                lines += filled.lines if filled.column.comment is not None else _no_comments(people.lms)
+            except CourseworkError as error:
+                upload.remove_uploads(assignment)
+                lines += [f"The LMS's sheet was not filled. {error}"]
+        lines += _write_zip(assignment, cohort, people, barred)
+    yield from lines
     yield Next(f"coursework export {assignment.name}")
+
+
+def _no_comments(lms: str) -> list[str]:
+    advice = (
+        "Blackboard takes feedback only in its sheet. Download this assignment's column alone, with "
+        "Include Comments for this Column, and give it with `export --sheet`."
+    )
+    return [advice] * (lms == "Blackboard")
+
+
+def _write_pages(assignment: Assignment, cohort: Sequence[StudentGrade]) -> int:
+    """Work that has to be marked again keeps its last page. Plots are read for one student at a time."""
+    heading, current = heading_of(assignment), [grade.student for grade in cohort if grade.is_current]
+    with open_rows(assignment) as rows:
+        for grade in each_grade(rows, current):
+            write_page(assignment, grade.student, feedback_page(heading, grade))
+    for grade in (grade for grade in cohort if grade.status is Status.ABSENT):
+        shutil.rmtree(assignment.feedback(grade.student).parent, ignore_errors=True)
+    return len(current)
+
+
+def write_page(assignment: Assignment, student: str, page: str) -> None:
+    """nbgrader's exchange looks for a page for each notebook, with the submission's time and secret beside it."""
+    folder = assignment.feedback(student).parent
+    for notebook in assignment.notebooks:
+        write_whole(assignment.feedback(student, notebook), page.encode())
+    # Work from an LMS has no secret. A random one keeps `release_feedback` going, and nobody can fetch by it.
+    for name, default in ((TIMESTAMP, b""), (SECRET, secrets.token_hex(64).encode())):
+        if (source := assignment.submitted(student) / name).is_file() and not source.is_symlink():
+            write_whole(folder / name, source.read_bytes())
+        elif name == TIMESTAMP or not (folder / name).exists():
+            (folder / name).write_bytes(default)
+
+
+def _write_zip(
+    assignment: Assignment, cohort: Sequence[StudentGrade], people: ClassList | None, barred: set[str]
+) -> list[str]:
+    path, heading = assignment.export(upload.FEEDBACK_ZIP), heading_of(assignment)
+    path.unlink(missing_ok=True)
+    work = origins([grade.student for grade in cohort if grade.is_current], assignment.submitted)
+    sources = [origin.lms for origin in work.values() if origin and origin.lms != "plain"]
+    system = SYSTEMS[people.lms if people else max(set(sources), key=sources.count, default="plain")]
+    if not system.feedback_help:
+        return [] if people else _no_comments(system.name)
+    if system.name == "Moodle" and not people:
+        return [
+            "No zip was made for Moodle, since only its grading worksheet tells a student's number from a team's. "
+            f"Run `coursework export {assignment.name} --sheet FILE`, then this again."
+        ]
+    sent, unsent, held = 0, list[str](), []
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(draft := path.with_name(f".{path.name}.part"), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = upload.feedback_digest(cohort, people, barred)
+        for grade in (grade for grade in cohort if grade.status is not Status.ABSENT):
+            entries = people.owners.get(grade.student, []) if people else []
+            owners = [entry.person for entry in entries if entry.person.key not in barred]
+            if grade.total is None or (entries and not owners):
+                held.append(grade.label)
+                continue
+            page = assignment.feedback(grade.student).read_text("utf-8")
+            content = Feedback("feedback", page, feedback_markdown(heading, grade))
+            files = system.feedback_files(work[grade.student], owners, content)
+            for name, data in files.items():
+                archive.writestr(name, data)
+            sent, unsent = sent + bool(files), unsent + [grade.label] * (not files)
+    draft.replace(path) if sent else draft.unlink()
+    return list(_about_zip(assignment, system, sent, unsent, held))
+
+
+def _about_zip(
+    assignment: Assignment, system: System, sent: int, unsent: list[str], held: list[str]
+) -> Iterator[str]:
+    if sent:
+        path = assignment.course.shown(assignment.export(upload.FEEDBACK_ZIP))
+        yield f"Zipped the feedback on {counted(sent, 'submission')} for {system.name}: {path}"
+        yield f"  Upload it in {system.name}: {system.feedback_help}."
+    else:
+        yield f"No zip was made for {system.name}, since there is nothing to put in it."
+    if held:
+        yield f"  Left out, as the mark is not final or the row is not to be filled: {listed(held)}"
+    if unsent:
+        yield f"  Left out, as {system.name} could not tell whose it is. Send these pages yourself: {', '.join(unsent)}"

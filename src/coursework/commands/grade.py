@@ -9,9 +9,9 @@ from coursework.commands.summary import counted, grouped, listed, moved, referre
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
 from coursework.gradebook.catching_up import catch_up, stored_totals
+from coursework.gradebook.class_list import student_called
 from coursework.gradebook.lateness import Deadline
 from coursework.gradebook.rows import Rows, open_rows
-from coursework.lms.names import student_id
 from coursework.sandbox.confine import why_unavailable
 from coursework.student_grade import Status, StudentGrade
 from coursework.team.revalue import revalue
@@ -97,7 +97,7 @@ def _lost(rows: Rows) -> Iterator[str]:
 def _chosen(assignment: Assignment, student: str | None) -> list[str]:
     students = assignment.students()
     if student is not None:
-        students = [student] if student in students else list({student_id(student)}.intersection(students))
+        students = list({student_called(assignment, student, students)}.intersection(students))
     if not students:
         folder = assignment.course.shown(assignment.submitted(student or "<student>"))
         raise CourseworkError(

@@ -10,9 +10,7 @@ from coursework.gradebook.submission import Submission
 from coursework.student_grade import Status, StudentGrade
 
 
-def holds(
-    grade: StudentGrade, submission: Submission, flagged_late: bool | None
-) -> Iterator[tuple[Status, str]]:
+def holds(grade: StudentGrade, submission: Submission) -> Iterator[tuple[Status, str]]:
     """Each reason to hold the total of work marked from today's files, with what to do. The first is its status."""
     rows, name = submission.rows, submission.rows.assignment.name
     if rows.fault:
@@ -31,11 +29,6 @@ def holds(
         yield Status.AWAITING_MARKER, "" if is_routine else question.waiting
     if grade.lateness.held:
         yield Status.TIME_UNKNOWN, grade.lateness.held
-    elif grade.lateness.unknown and flagged_late:
-        yield (
-            Status.TIME_UNKNOWN,
-            "The LMS calls this late. Give the time that it came in c.Coursework.received.",
-        )
 
 
 def is_under_todays_rules(submission: Submission) -> bool:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from coursework.gradebook import final, judgements, log, submission
+from coursework.gradebook import class_list, final, judgements, log, submission
 from coursework.gradebook.given import Given, Key, in_force, why_stale
 from coursework.gradebook.lateness import Deadline
 from coursework.gradebook.penalty import penalised
 from coursework.gradebook.rows import Rows
 from coursework.gradebook.submission import Question, Submission, score_of
-from coursework.lms.store import Attempt, read_attempt
+from coursework.lms.store import Origin, read_origin
 from coursework.result import RENAMED, Result
 from coursework.student_grade import Adjustment, QuestionMark, Status, StudentGrade
 
@@ -31,9 +31,9 @@ def each_grade(
 def with_submissions(
     rows: Rows, only: Iterable[str] | None, *, pictures: bool
 ) -> Iterator[tuple[StudentGrade, Submission | None]]:
-    deadline, names, name = Deadline(rows), rows.names(), rows.assignment.name
+    deadline, names, name = Deadline(rows), class_list.cohort(rows), rows.assignment.name
     submitted, out_of = set(rows.assignment.students()), round(sum(rows.points.values()), 6)
-    students = sorted({*names, *submitted} if only is None else set(only))
+    students = sorted(names if only is None else set(only))
     stored, judged = submission.read(rows, students), judgements.read(rows, students)
     for student in students:
         found = next(stored) if student in rows.records else None
@@ -49,8 +49,7 @@ def with_submissions(
 
 def _marked(grade: StudentGrade, found: Submission, deadline: Deadline, pictures: bool) -> StudentGrade:
     rows, given = found.rows, in_force(found)
-    attempt = read_attempt(rows.assignment.submitted(found.student))
-    flagged_late = attempt.late if attempt else None
+    origin = read_origin(rows.assignment.submitted(found.student))
     marks = [_question(found, question, given, pictures) for question in found.questions]
     results = {
         name: replace(result, questions=[mark.found for mark in marks if mark.notebook == name])
@@ -60,20 +59,21 @@ def _marked(grade: StudentGrade, found: Submission, deadline: Deadline, pictures
         grade,
         questions=[mark for mark in marks if mark.points or mark.score or mark.comment or mark.found.answer],
         results=results,
-        result=_with_collection(merged(results), attempt, rows.assignment.notebooks),
-        lateness=deadline.lateness(found.student, flagged_late),
+        result=_with_collection(merged(results), origin, rows.assignment.notebooks),
+        lateness=deadline.lateness(found.student, origin),
     )
     grade = penalised(grade, rows)
-    holds = list(final.holds(grade, found, flagged_late))
+    holds = list(final.holds(grade, found))
     withheld = [
         f"The comment on {mark.found.id} was for an earlier answer, and is not shown."
         for mark in marks
         if mark.earlier_comment and mark.earlier_mark is None
     ]
+    written = [f"Wrote to you: {origin.comment}"] if origin and origin.comment else []
     return replace(
         grade,
         status=holds[0][0] if holds else Status.MARKED,
-        attention=[*(advice for _, advice in holds if advice), *grade.result.doubts, *withheld],
+        attention=[*(advice for _, advice in holds if advice), *grade.result.doubts, *withheld, *written],
         adjustments=list(_adjustments(grade, found, given)),
     )
 
@@ -95,14 +95,14 @@ def merged(results: Mapping[str, Result]) -> Result:
     )
 
 
-def _with_collection(result: Result, attempt: Attempt | None, notebooks: list[str]) -> Result:
+def _with_collection(result: Result, origin: Origin | None, notebooks: list[str]) -> Result:
     """Add what `collect` did before marking saw the files."""
-    if attempt is None:
+    if origin is None:
         return result
     if result.unreadable:
-        return replace(result, unreadable="; ".join(attempt.skipped) or result.unreadable)
-    skipped = [f"Not collected: {why}." for why in attempt.skipped]
-    original = attempt.original or ""
+        return replace(result, unreadable="; ".join(origin.skipped) or result.unreadable)
+    skipped = [f"Not collected: {why}." for why in origin.skipped]
+    original = origin.original or ""
     renamed = [] if original.startswith(tuple(notebooks)) and original.endswith(".ipynb") else [RENAMED]
     return replace(result, notes=list(dict.fromkeys([*result.notes, *renamed, *skipped])))
 

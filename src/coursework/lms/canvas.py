@@ -1,85 +1,159 @@
-"""Canvas: the names in its download, and its gradebook sheet."""
+"""Canvas: its download, its gradebook sheet, and the zip that it takes as a re-upload."""
 
+import io
+import json
 import re
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from coursework.lms.download import Member
-from coursework.lms.formats import Column, Layout, Upload
+from coursework.archive import Member
+from coursework.lms.names import folded, letters, name_parts
+from coursework.lms.people import Match, People, Person, people_in
+from coursework.lms.store import Origin
+from coursework.lms.system import Column, Expected, Feedback, System, Upload
 from coursework.lms.table import Row, Table
 
-_FILE = re.compile(
-    r"(?:(?P<anon_late>LATE_)?(?P<anon>anon_[A-Za-z0-9]+)|(?P<name>[^ .]*?)_(?P<late>LATE_)?(?P<user>[0-9]+))"
-    r"_(?:(?P<attachment>[0-9]{1,20})_(?P<original>.+)|(?P<typed>text\.html|link\.html))"
-)
+_REST = r"_(?:(?P<attachment>[0-9]{1,20})_(?P<original>.+)|(?P<typed>text\.html|link\.html))"
+_ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<user>anon_[A-Za-z0-9]+){_REST}")
+_AFTER_NAME = re.compile(rf"_(?P<late>LATE_)?(?P<user>[0-9]{{1,20}}){_REST}")
 _WORK = re.compile(r"(.*?)(?:-\d+| ?\(\d+\))*(\.ipynb|\.zip)", re.I)
 _HEADING = re.compile(r"(.*\S)\s*\(\d+\)", re.S)
 
 
 class _File(NamedTuple):
+    name: str
+    late: bool
+    user: str
     attachment: int
     original: str
-    late: bool
-    name: str
-    member: Member
 
 
-def uploads(members: Sequence[Member]) -> list[Upload]:
-    by_user: dict[str, list[_File]] = {}
-    for member in members:
-        if match := _FILE.fullmatch(member.name):
-            late = bool(match["late"] or match["anon_late"])
-            original = match["original"] or match["typed"]
-            file = _File(int(match["attachment"] or 0), original, late, match["name"] or "", member)
-            by_user.setdefault(match["user"] or match["anon"], []).append(file)
-    return [_upload(user, attempt) for user, files in by_user.items() for attempt in _attempts(files)]
+class Canvas(System):
+    name = "Canvas"
+    sheet_help = "Grades → Import"
+    feedback_help = "the assignment → Re-Upload Submissions"
+    files_in_upload_order = True
+
+    def uploads(self, members: Sequence[Member], expected: Expected) -> list[Upload]:
+        by_user: dict[str, list[tuple[_File, Member]]] = {}
+        for member in members:
+            if file := _parse(member.name, expected.people):
+                by_user.setdefault(file.user, []).append((file, member))
+        uploads = []
+        for user, files in by_user.items():
+            for part in _separate_uploads(files, expected.notebooks):
+                last, named = part[-1][0], [(file.original, member) for file, member in part]
+                uploads.append(Upload(user, last.name, named, last.attachment or None, late=last.late))
+        return uploads
+
+    def is_header(self, row: Row) -> bool:
+        named = row.find("student") is not None and row.find("section") is not None
+        return row.find("id") is not None and (named or any(map(_HEADING.fullmatch, row.cells)))
+
+    def people(self, table: Table) -> list[tuple[Person, Row]]:
+        user, name = table.header.find("id") or 0, table.header.find("student") or 0
+        return people_in(table, user, [name], [column.index for column in self.columns(table)])
+
+    def columns(self, table: Table) -> list[Column]:
+        points = next((row for row in table.body if row.find("points possible") is not None), None)
+        return [
+            Column(index, match[1], points[index] if points else "")
+            for index, heading in enumerate(table.header.cells)
+            if (match := _HEADING.fullmatch(heading))
+        ]
+
+    def owners(self, origin: Origin, people: People) -> Match:
+        file = _file_of(origin, people)
+        found = people.with_key(file.user) if file else []
+        if file and found and found[0].group and letters(found[0].group) == letters(file.name):
+            return replace(people.team(found[0].group) or Match(found), by_name=False)
+        if (
+            file
+            and found
+            and not any(part in letters(file.name) for part in name_parts(found[0].name) or [""])
+        ):
+            remark = (
+                f"is named {file.name!r}, like a group's, but only they get its mark. "
+                "To give it to each member, add a Group column to the sheet"
+            )
+            return Match(found, remark=remark)
+        return Match(found)
+
+    def feedback_files(
+        self, origin: Origin | None, owners: Sequence[Person], feedback: Feedback
+    ) -> dict[str, bytes]:
+        """Canvas shows the file under the name of the student's own, so it has to be of the same kind."""
+        file = origin and origin.lms == self.name and _file_of(origin, People(owners))
+        if not (file and file.attachment and (work := _WORK.fullmatch(file.original))):
+            return {}
+        cell = {"cell_type": "markdown", "metadata": {}, "source": feedback.markdown}
+        content = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()
+        if work[2].lower() == ".zip":
+            with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+                archive.writestr(f"{feedback.name}.ipynb", content)
+            content = packed.getvalue()
+        # Canvas takes the first two numbers for the user and the attachment, so the name must not be one.
+        name = re.sub(r"^(\d*|anon)$", r"student\1", letters(file.name)) + "_"
+        start = file.user if file.user.startswith("anon_") else name + file.user
+        return {f"{start}_{file.attachment}_{feedback.name}{work[2].lower()}": content}
 
 
-def _upload(user: str, files: list[_File]) -> Upload:
-    last, named = files[-1], [(file.original, file.member) for file in files]
-    return Upload(user, last.name, named, last.attachment or None, late=last.late, files_in_upload_order=True)
+def _file_of(origin: Origin, people: People) -> _File | None:
+    """Work that was collected before paths were recorded still has each part of its file's name."""
+    start = origin.id if origin.id.startswith("anon_") else f"{origin.name}_{origin.id}"
+    rebuilt = f"{start}_{origin.order or 0}_{origin.original}"
+    return _parse(origin.path.rpartition("/")[2] or rebuilt, people)
 
 
-def _attempts(files: list[_File]) -> list[list[_File]]:
-    """Canvas sends one attempt, but downloads get merged. A new late flag or a repeated notebook shows it."""
-    attempts: list[list[_File]] = []
-    positions: dict[str, int] = {}  # of the notebooks and zips in the last attempt, by unnumbered name
-    for file in sorted(files, key=lambda file: file.attachment):
-        if not attempts or file.late != attempts[-1][-1].late:
-            attempts.append([])
-            positions = {}
-        current, work = attempts[-1], _unnumbered(file)
-        current.append(file)
-        if work in positions:
-            cut = _widest_gap(current, after=positions[work])
-            attempts[-1:] = current[:cut], current[cut:]
-            positions = {name: position - cut for name, position in positions.items() if position >= cut}
-        if work:
-            positions[work] = len(attempts[-1]) - 1
-    return attempts
+def _parse(file_name: str, people: People) -> _File | None:
+    """A group's name can end in a number, and a student's file can start with one, so the ids need finding."""
+
+    def reading(name: str, match: re.Match[str]) -> _File:
+        original = match["original"] or match["typed"]
+        return _File(name, bool(match["late"]), match["user"], int(match["attachment"] or 0), original)
+
+    def likelihood(file: _File) -> tuple[bool, bool, bool]:
+        found = people.with_key(file.user)
+        named = any(letters(file.name) in (letters(person.name), letters(person.group)) for person in found)
+        follows_team_number = len(first.user) < 3 <= len(file.user) and int(file.user) < file.attachment
+        return named, bool(found), follows_team_number
+
+    if match := _ANONYMOUS.fullmatch(file_name):
+        return reading("", match)
+    readings: list[_File] = []
+    for at in (sign.start() for sign in re.finditer(r"(?<!LATE)_", re.split("[ .]", file_name)[0])):
+        if match := _AFTER_NAME.fullmatch(file_name, at):
+            readings.append(reading(file_name[:at], match))
+        if readings and (not match or match["late"]):
+            break
+    if len(readings) < 2:
+        return next(iter(readings), None)
+    first = readings[0]
+    return max(readings, key=likelihood)
+
+
+def _separate_uploads(
+    files: list[tuple[_File, Member]], notebooks: Collection[str]
+) -> list[list[tuple[_File, Member]]]:
+    """Canvas sends one upload, but downloads get merged. A new late flag or a repeated notebook shows it."""
+    uploads: list[list[tuple[_File, Member]]] = []
+    for file, member in sorted(files, key=lambda pair: pair[0].attachment):
+        if not uploads or file.late != uploads[-1][-1][0].late:
+            uploads.append([])
+        current = uploads[-1]
+        names = [_unnumbered(earlier) for earlier, _ in current]
+        current.append((file, member))
+        # `part-1` and `part-2` may be two notebooks of one assignment. The later copy of each is then taken.
+        if len(notebooks) == 1 and _unnumbered(file) and _unnumbered(file) in names:
+            # Files that were uploaded together have attachment ids close together.
+            cuts = range(len(names), names.index(_unnumbered(file)), -1)
+            cut = max(cuts, key=lambda at: current[at][0].attachment - current[at - 1][0].attachment)
+            uploads[-1:] = current[:cut], current[cut:]
+    return uploads
 
 
 def _unnumbered(file: _File) -> str:
     match = _WORK.fullmatch(file.original)
-    return (match[1] + match[2]).lower() if match else ""
-
-
-def _widest_gap(files: list[_File], after: int) -> int:
-    """Files that were uploaded together have attachment ids close together."""
-    return max(range(len(files) - 1, after, -1), key=lambda i: files[i].attachment - files[i - 1].attachment)
-
-
-def is_header(row: Row) -> bool:
-    named = row.find("student") is not None and row.find("section") is not None
-    return row.find("id") is not None and (named or any(map(_HEADING.fullmatch, row.cells)))
-
-
-def layout(table: Table) -> Layout:
-    user, name = table.header.find("id") or 0, table.header.find("student") or 0
-    points = next((row for row in table.body if row.find("points possible") is not None), None)
-    columns = [
-        Column(index, match[1], points[index] if points else "")
-        for index, heading in enumerate(table.header.cells)
-        if (match := _HEADING.fullmatch(heading))
-    ]
-    return Layout([(row[user], row[name], row) for row in table.body if row[user]], columns)
+    return folded(match[1] + match[2]) if match else ""

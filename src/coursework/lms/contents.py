@@ -1,50 +1,120 @@
-"""Reading one attempt's files, finding its notebook, and naming them for the student's folder."""
+"""Reading one upload's files, finding its notebooks and modules, and naming them for the student's folder."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from coursework.files import TIMESTAMP
-from coursework.lms import download
-from coursework.lms.download import MB, Member, TooLarge, Unreadable
-from coursework.lms.formats import Upload
-from coursework.lms.names import FileNames
+from coursework.archive import Member, Oversized, Unreadable, zip_members
+from coursework.files import MAX_FILE_BYTES, SECRET, TIMESTAMP
+from coursework.lms.download import is_system_file
+from coursework.lms.names import MAX_NAME_BYTES, FileNames, composed, folded
+from coursework.lms.system import Upload
+
+MAX_UPLOAD_BYTES = 250_000_000
+MAX_MODULES = 200
 
 Choose = Callable[[Mapping[str, bytes]], tuple[str, bytes] | None]
+"""Finds one of the assignment's notebooks. It returns the file that is or holds it, and the notebook's bytes."""
+
+# A browser saves a second copy as `helper (1).py`, and Canvas stores one as `helper-1.py`.
+_MODULE = re.compile(r"(?P<stem>\w+?)(?P<copy>(?:-\d+| ?\(\d+\))*)\.py", re.I)
 
 
 @dataclass
 class Contents:
-    """One attempt in memory."""
+    """One upload in memory."""
 
     upload: Upload
-    files: dict[str, bytes] = field(default_factory=dict)  # by the student's own names
-    keys: dict[Member, str] = field(default_factory=dict)  # each readable member's name in `files`
-    skipped: dict[Member, str] = field(default_factory=dict)  # why each other member was not read
-    damaged: bool = False  # the fault is the download's, not the student's
-    holder: str | None = None  # the file that is, or holds, the notebook
-    notebook: bytes = b""
+    in_upload_order: bool
+    files: dict[str, bytes] = field(default_factory=dict)
+    """The files that could be read, under the student's own names."""
+    keys: dict[Member, str] = field(default_factory=dict)
+    """The name that each readable member has in `files`."""
+    skipped: dict[Member, str] = field(default_factory=dict)
+    """Why each other member was not read."""
+    damaged: bool = False
+    """Whether a file was skipped through a fault in the download."""
+    notebooks: dict[str, tuple[str, bytes]] = field(default_factory=dict)
+    """What `Choose` found for each of the assignment's notebooks."""
 
     @property
     def digest(self) -> str:
-        """The same for the same attempt, however the download was packed."""
+        """The same for the same upload, however the download was packed."""
         hashes = sorted({hashlib.sha256(content).hexdigest() for content in self.files.values()})
         sizes = sorted(member.size for member in self.skipped)
         return hashlib.sha256(repr((hashes, sizes, self.upload.order, self.upload.late)).encode()).hexdigest()
 
-    def arranged(self, notebook_file: str) -> tuple[dict[str, bytes], dict[str, str]]:
+    @property
+    def holder(self) -> str | None:
+        """The file that is or holds the first notebook."""
+        return next((holder for holder, _ in self.notebooks.values()), None)
+
+    def arranged(self) -> tuple[dict[str, bytes], dict[str, str]]:
         """The folder's files, and the name that each of the student's files has there."""
-        folder = {} if self.holder is None else {notebook_file: self.notebook}
-        names, placed = FileNames([TIMESTAMP, *folder]), {}
+        folder = {f"{name}.ipynb": content for name, (_, content) in self.notebooks.items()}
+        placed = {
+            holder: f"{name}.ipynb"
+            for name, (holder, content) in self.notebooks.items()
+            if self.files[holder] == content
+        }
+        spelling: dict[str, str] = {}
+        for path, key, content in self._modules():
+            if spelling.setdefault(folded(path), path) == path and path not in folder:
+                folder[path] = content
+                placed |= {key: path} if key else {}
+        names = FileNames([TIMESTAMP, SECRET, *(path.partition("/")[0] for path in folder)])
         for key, content in self.files.items():
-            is_notebook = key == self.holder and content == self.notebook
-            placed[key] = notebook_file if is_notebook else names.claim(key)
-            folder[placed[key]] = content
+            if key not in placed:
+                placed[key] = names.claim(key)
+                folder[placed[key]] = content
         return folder, placed
 
+    def _modules(self) -> Iterator[tuple[str, str, bytes]]:
+        """The path to import each module by, its key unless it was in a zip, and its bytes. Better copies are first."""
+        loose = [(key, key, content) for key, content in self.files.items()]
+        if self.in_upload_order:
+            loose.reverse()
+        else:
+            loose.sort(key=lambda file: not posixpath.basename(file[0]).removesuffix(".py").isidentifier())
+        yield from _importable(loose, beside=self.holder or "")
+        notebooks = [content for _, content in self.notebooks.values()]
+        for key, content in self.files.items():
+            if key.lower().endswith(".zip"):
+                with suppress(Unreadable):  # Marking says what is wrong with a zip.
+                    yield from _zipped_modules(content, notebooks)
 
-def read_contents(upload: Upload, choose: Choose) -> Contents:
-    contents = Contents(upload)
+
+def _zipped_modules(packed: bytes, notebooks: list[bytes]) -> list[tuple[str, str, bytes]]:
+    with zip_members(packed) as members:
+        own = [member for member in members if not is_system_file(member)]
+        sized = (m for m in own if m.name.lower().endswith(".ipynb") and m.size in map(len, notebooks))
+        beside = next((member.path for member in sized), "")
+        modules = [m for m in own if _import_path(m.path, beside)]
+        if len(modules) > MAX_MODULES or sum(member.size for member in modules) > MAX_FILE_BYTES:
+            modules = []
+        return list(_importable([(member.path, "", member.read()) for member in modules], beside))
+
+
+def _importable(files: list[tuple[str, str, bytes]], beside: str) -> Iterator[tuple[str, str, bytes]]:
+    for name, key, content in files:
+        if path := _import_path(name, beside):
+            yield path, key, content
+
+
+def _import_path(name: str, beside: str) -> str:
+    """Where a module goes, given the notebook's path. A package keeps its folders. Any other file gives nothing."""
+    *folders, last = composed(name).removeprefix(beside.rpartition("/")[0] + "/").split("/")
+    match = _MODULE.fullmatch(last)
+    if not (match and all(map(str.isidentifier, folders)) and len(name.encode()) < MAX_NAME_BYTES):
+        return ""
+    return "/".join([*folders, match["stem"] + ".py"])
+
+
+def read_contents(upload: Upload, choosers: Mapping[str, Choose], *, in_upload_order: bool) -> Contents:
+    contents = Contents(upload, in_upload_order)
     read = _read_within_limits(contents)
     for original, member in upload.files:
         if member in read:
@@ -52,28 +122,37 @@ def read_contents(upload: Upload, choose: Choose) -> Contents:
             while contents.files.get(key, read[member]) != read[member]:
                 key, copy = f"{copy + 1}-{original}", copy + 1
             contents.files[key], contents.keys[member] = read[member], key
-    candidates = contents.files
-    while candidates and (found := choose(candidates)):
-        contents.holder, contents.notebook = found
-        keys = list(candidates)
-        newer = keys[keys.index(found[0]) + 1 :] if upload.files_in_upload_order and found[0] in keys else []
-        candidates = {key: candidates[key] for key in newer}
+    for notebook, choose in choosers.items():
+        _find(contents, notebook, choose, contents.files)
+    # An unanswered notebook is passed over when it lies beside one that looks like another assignment.
+    claimed = [content for _, content in contents.notebooks.values()]
+    rest = {key: content for key, content in contents.files.items() if content not in claimed}
+    for notebook in (name for name in choosers if claimed and name not in contents.notebooks):
+        _find(contents, notebook, choosers[notebook], rest)
     return contents
 
 
+def _find(contents: Contents, notebook: str, choose: Choose, files: dict[str, bytes]) -> None:
+    """Where the files are in the order that they were uploaded, the last copy of the notebook counts."""
+    while files and (found := choose(files)):
+        contents.notebooks[notebook], keys = found, list(files)
+        newer = keys[keys.index(found[0]) + 1 :] if contents.in_upload_order else []
+        files = {key: files[key] for key in newer}
+
+
 def _read_within_limits(contents: Contents) -> dict[Member, bytes]:
-    """Notebooks first and small files next, so that bulky data never crowds out the work."""
+    """Notebooks are read first and small files next, so that bulky data never crowds out the work."""
     members = [member for _, member in contents.upload.files]
-    read, room = {}, download.MAX_ATTEMPT_BYTES
+    read, room = {}, MAX_UPLOAD_BYTES
     for member in sorted(
         members, key=lambda member: (not member.name.lower().endswith(".ipynb"), member.size)
     ):
         try:
-            if room < member.size <= download.MAX_FILE_BYTES:
-                raise TooLarge(f"takes the attempt over its limit of {download.MAX_ATTEMPT_BYTES // MB} MB")
-            read[member] = member.read()
+            if room < member.size <= MAX_FILE_BYTES:
+                raise Oversized(f"takes the attempt over its limit of {MAX_UPLOAD_BYTES // 10**6} MB")
+            read[member] = member.read(MAX_FILE_BYTES)
             room -= member.size
         except Unreadable as problem:
             contents.skipped[member] = str(problem)
-            contents.damaged |= not isinstance(problem, TooLarge)
+            contents.damaged |= not isinstance(problem, Oversized)
     return read

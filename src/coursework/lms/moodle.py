@@ -1,60 +1,134 @@
-"""Moodle: the names in its download, and its grading worksheet in any interface language."""
+"""Moodle: its download, its grading worksheet in any interface language, and its zip of feedback."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from coursework.lms.download import Member
-from coursework.lms.formats import Column, Layout, Upload
-from coursework.lms.names import folded
+from coursework.archive import Member
+from coursework.lms.names import folded, letters, same_name
+from coursework.lms.people import DRAFT, Match, People, Person, people_in
+from coursework.lms.store import Origin
+from coursework.lms.system import Column, Expected, Feedback, System, Upload
 from coursework.lms.table import Row, Table, number
 
-_FILE = re.compile(r"(?:[^/]*/)*?([^/]*?)_([0-9]+)_assignsubmission_[a-z]+(?:_?/|_)(.+)", re.S)
+_FILE = re.compile(r"(?:[^/]*/)*?([^/]*?)(?:_([0-9]+))?_assignsubmission_[a-z]+(?:_?/|_)(.+)", re.S)
 _PARTICIPANT = re.compile(r"\D+?(\d+)")
 _BRACKETED = re.compile(r".+[(（]\s*(\D+?)\s*[)）]")
+_STATUS = ("status", "estado", "estatus", "statut", "stato", "статус", "状态", "ステータス")
+_NO = ("no", "nein", "non", "nee", "não", "nej", "nei", "nie", "нет", "否", "いいえ")
+_EXTENSION = re.compile(r"[^:：]+[:：] ?(.*\d{4}.*)")
 
 
-def uploads(members: Sequence[Member]) -> list[Upload]:
-    found: dict[str, Upload] = {}
-    for member in members:
-        if match := _FILE.fullmatch(member.path):
-            name, participant, original = match.groups()
-            found.setdefault(participant, Upload(participant, name)).files.append((original, member))
-    return list(found.values())
+class Moodle(System):
+    name = "Moodle"
+    sheet_help = "the assignment → Submissions → Actions → Upload grading worksheet"
+    feedback_help = (
+        "the assignment → Submissions → Actions → Upload multiple feedback files in a zip. "
+        "Its settings must have Feedback files switched on"
+    )
+    ids_last = False
+    line_break = "<br>"
+
+    def uploads(self, members: Sequence[Member], expected: Expected) -> list[Upload]:
+        found: dict[tuple[str, str], Upload] = {}
+        for member in members:
+            if match := _FILE.fullmatch(member.path):
+                name, id, original = match.groups("")
+                found.setdefault((id, name), Upload(id, name)).files.append((original, member))
+        uses = Counter(id for id, _ in found)
+        for (id, name), upload in found.items():
+            if not id or uses[id] > 1:  # The default group has no number, and a team's may be a person's too.
+                upload.id = "-".join([*name.split(), id]).strip("-") or "group"
+        return list(found.values())
+
+    def is_header(self, row: Row) -> bool:
+        """In English, or by its two `Last modified (...)` headings in another language."""
+        english = row.find("identifier") is not None and row.find("grade") is not None
+        return english or (len(row) > 5 and len(_dated(row)) > 1 and row.find("username") != 2)
+
+    def people(self, table: Table) -> list[tuple[Person, Row]]:
+        header = table.header
+        key, status = header.find("identifier") or 0, header.find(*_STATUS)
+        name = header.find("full name")
+        if name is None and header.find("identifier") is None and status != 1:  # Blind marking has no names.
+            name = 1
+        # `Grade can be changed` comes just before the time of submission.
+        sent, changeable = header.find("last modified (submission)"), header.find("grade can be changed")
+        if header.find("identifier") is None:
+            sent, changeable = min(_dated(header)), min(_dated(header)) - 1
+        found = []
+        for person, row in people_in(table, key, [] if name is None else [name], []):
+            if match := _PARTICIPANT.fullmatch(person.key):
+                person.key, person.time = match[1], row[sent].strip("-")
+                _read_status(person, row[status])
+                if folded(row[changeable]) in _NO:
+                    person.closed = "the grade is locked"
+                found.append((person, row))
+        return found
+
+    def columns(self, table: Table) -> list[Column]:
+        header = table.header
+        rows = [row for row in table.body if _PARTICIPANT.fullmatch(row[header.find("identifier") or 0])]
+        grade, modified = _grade_and_date(header, rows)
+        if grade is None or not rows:
+            return []
+        maximum, comment = header.find("maximum grade", "scale"), header.find("feedback comments")
+        if header.find("identifier") is None:
+            maximum = grade + 1
+            comment = modified + 1 if modified is not None and header[modified + 1] else None
+        stated = rows[0][maximum]
+        scale = "a scale" if header.find("scale") is not None or re.search(r"[^\d\s.,']", stated) else ""
+        return [Column(grade, header[grade], stated, scale, comment, modified=modified)]
+
+    def owners(self, origin: Origin, people: People) -> Match:
+        """A folder's number is a participant's only if its name is theirs too. Otherwise it is a team's."""
+        if team := people.team(origin.name):
+            return team
+        found = people.with_key(origin.id.rpartition("-")[2])
+        if len(found) != 1:
+            return Match()
+        (person,) = found
+        if person.group and origin.name.count("-") and letters(origin.name).startswith(letters(person.group)):
+            members = people.groups[letters(person.group)]
+            return Match([p for p in members if p.group == person.group], person.group, copy_of=person)
+        if same_name(origin.name, person.name) if person.name and origin.name else not person.group:
+            return Match(found)
+        return Match(
+            doubt=f"has the number of {person.label}, but neither that name nor a group's in the sheet"
+        )
+
+    def feedback_files(
+        self, origin: Origin | None, owners: Sequence[Person], feedback: Feedback
+    ) -> dict[str, bytes]:
+        """Only the worksheet can tell a participant's number from a team's, so the download's is never used."""
+        names = {person.key: " ".join(re.findall(r"[^\W_]+", person.name)) for person in owners}
+        return {
+            f"{name or 'Participant'}_{key}_assignsubmission_file_/{feedback.name}.html": feedback.page.encode()
+            for key, name in names.items()
+        }
 
 
-def is_header(row: Row) -> bool:
-    """In English, or by its two `Last modified (...)` headings in another language."""
-    english = row.find("identifier") is not None and row.find("grade") is not None
-    return english or (len(row) > 5 and sum(bool(_BRACKETED.fullmatch(cell)) for cell in row.cells) > 1)
+def _read_status(person: Person, status: str) -> None:
+    """In every language a draft's status ends in brackets, and an extension is the only part with a date."""
+    state, *remarks = (part.strip() for part in re.split(r" -(?: |$)", status))
+    person.closed = DRAFT if _BRACKETED.fullmatch(state) else ""
+    person.nothing_sent = folded(state) == "no submission"
+    person.late = any(remark.endswith(" late") for remark in remarks)
+    person.extension = next((match[1] for match in map(_EXTENSION.fullmatch, remarks) if match), "")
 
 
-def layout(table: Table) -> Layout:
-    header = table.header
-    identifier = header.find("identifier") or 0
-    name = header.find("full name")
-    students = [
-        (match[1], row[identifier + 1 if name is None else name], row)
-        for row in table.body
-        if (match := _PARTICIPANT.fullmatch(row[identifier]))
-    ]
-    rows = [row for _, _, row in students]
-    grade, modified = _grade_and_date(header, rows)
-    if grade is None or not rows:
-        return Layout(students, [])
-    maximum = header.find("maximum grade")
-    scale = "a scale" if header.find("scale") is not None else ""
-    stated = rows[0][grade + 1 if maximum is None else maximum]
-    return Layout(students, [Column(grade, header[grade], stated, scale)], modified)
+def _dated(header: Row) -> dict[int, str]:
+    return {at: match[1] for at, cell in enumerate(header.cells) if (match := _BRACKETED.fullmatch(cell))}
 
 
 def _grade_and_date(header: Row, rows: list[Row]) -> tuple[int | None, int | None]:
     """`Last modified (grade)` names the grade's column. Failing that, the grade precedes the maximum."""
-    dated = [(i, match[1]) for i, cell in enumerate(header.cells) if (match := _BRACKETED.fullmatch(cell))]
-    for modified, word in reversed(dated):
+    dated = _dated(header)
+    for modified, word in reversed(dated.items()):
         if (grade := header.find(folded(word))) is not None:
             return grade, modified
     if (grade := header.find("grade")) is not None:
         return grade, None
-    constant = [i for i in range(2, len(header)) if len({number(row[i]) for row in rows}) == 1]
-    maxima = [i for i in constant if number(rows[0][i]) is not None and i < dated[-1][0]]
-    return (maxima[-1] - 1, dated[-1][0]) if maxima else (None, None)
+    constant = [at for at in range(2, len(header)) if len({number(row[at]) for row in rows}) == 1]
+    maxima = [at for at in constant if number(rows[0][at]) is not None and at < max(dated)]
+    return (maxima[-1] - 1, max(dated)) if maxima else (None, None)

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 
 MAX_NAME_BYTES = 200
 
-# Besides unsafe characters: those that would make a username read as an escape or as a twin's number.
+# Unsafe characters are escaped, and so are those that would read as an escape or as the `--2` of a duplicate.
 _NEEDS_ESCAPE = re.compile(r"[^\w.@-]|\A[.@-]|\.\Z|_(?=x[0-9a-f]+[\W_])|-(?=-[0-9]+\Z)")
 _ESCAPE = re.compile(r"_x(10[0-9a-f]{4}|[0-9a-f]{1,5})_")
-_TWIN_NUMBER = re.compile(r"--[0-9]+\Z")
+_DUPLICATE_NUMBER = re.compile(r"--[0-9]+\Z")
 
 
 def composed(text: str) -> str:
@@ -28,6 +28,23 @@ def words(text: str) -> str:
     return " " + " ".join(re.findall(r"\d+|[^\W\d_]+", folded(text))) + " "
 
 
+def name_parts(name: str) -> list[str]:
+    """A person's name without its order, case, accents and apostrophes, which an LMS's file names may not keep."""
+    plain = unicodedata.normalize("NFKD", name.casefold())
+    return sorted(re.findall(r"[^\W_]+", re.sub(r"[\u0300-\u036f'’`\"&<>|:/\\]", "", plain)))
+
+
+def letters(name: str) -> str:
+    """`Team 1`, `team_1` and `team1` all give `team1`."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name.casefold()))
+
+
+def same_name(one: str, other: str) -> bool:
+    """Whether two names can be one person's. Either may leave out a part, such as a middle name."""
+    shorter, longer = sorted((set(name_parts(one)), set(name_parts(other))), key=len)
+    return bool(shorter) and (shorter <= longer or letters(one) == letters(other))
+
+
 def student_id(username: str) -> str:
     """The username with each unsafe character spelled out: `o'neil` is `o_x27_neil`."""
     return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):x}_", composed(username))
@@ -35,21 +52,26 @@ def student_id(username: str) -> str:
 
 def username_of(student: str) -> str:
     """The inverse of `student_id` and `assign_ids`."""
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), _TWIN_NUMBER.sub("", student))
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), _DUPLICATE_NUMBER.sub("", student))
 
 
 def assign_ids(usernames: Iterable[str], known_ids: Iterable[str]) -> dict[str, str]:
     """An id for each username: the one it had, else one that no file system confuses with another."""
     known = sorted(map(composed, known_ids), reverse=True)
-    earlier = {_TWIN_NUMBER.sub("", student): student for student in known}
+    earlier = {_DUPLICATE_NUMBER.sub("", student): student for student in known}
     used = set(map(folded, known))
     ids = {}
     for username in sorted(set(usernames)):
         plain = student_id(username)
-        choices = chain([plain], (f"{plain}--{number}" for number in count(2)))
-        ids[username] = earlier.get(plain) or next(new for new in choices if folded(new) not in used)
-        used.add(folded(ids[username]))
+        ids[username] = earlier.get(plain) or unused_id(plain, used)
     return ids
+
+
+def unused_id(wanted: str, used: set[str]) -> str:
+    """The id, numbered if need be. It is added to `used`, which holds folded ids."""
+    choices = chain([wanted], (f"{wanted}--{number}" for number in count(2)))
+    used.add(folded(found := next(choice for choice in choices if folded(choice) not in used)))
+    return found
 
 
 class FileNames:

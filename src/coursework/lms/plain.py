@@ -1,15 +1,32 @@
-"""Notebooks that came by no LMS, named `<notebook name>_<username>.ipynb`."""
+"""Files that came by no LMS, named `<notebook name>_<username>.ipynb` and `<module>_<username>.py`."""
 
 import re
 from collections.abc import Sequence
 
-from coursework.lms.download import Member
-from coursework.lms.formats import Upload
+from coursework.archive import Member
+from coursework.lms.system import Expected, System, Upload
+
+_COPY = r" *(?:\((?P<copy>\d{1,4})\) *)?"
+_MODULE = re.compile(rf"(?P<stem>.+?){_COPY}\.py")
 
 
-def uploads(members: Sequence[Member], notebook_name: str) -> list[Upload]:
-    """Each file is an attempt. A browser's `(2)` comes after `(1)`; the file's date breaks a tie."""
-    pattern = re.compile(rf"{re.escape(notebook_name)}_ *(\S.*?) *(?:\((\d{{1,4}})\) *)?(?:\.ipynb)+", re.I)
-    found = [(match, member) for member in members if (match := pattern.fullmatch(member.name))]
-    found.sort(key=lambda pair: (int(pair[0][2] or 0), pair[1].modified))
-    return [Upload(match[1], "", [(member.name, member)]) for match, member in found]
+class Plain(System):
+    name = "plain"
+    uploads_add_up = True
+
+    def uploads(self, members: Sequence[Member], expected: Expected) -> list[Upload]:
+        """Each notebook is an upload. A browser's `(2)` comes after `(1)`, and the file's date breaks a tie."""
+        notebooks = "|".join(map(re.escape, sorted(expected.notebooks, key=len, reverse=True)))
+        pattern = re.compile(rf"(?:{notebooks})_ *(?P<user>\S.*?){_COPY}(?:\.ipynb)+", re.I)
+        found = [(match, member) for member in members if (match := pattern.fullmatch(member.name))]
+        found.sort(key=lambda pair: (int(pair[0]["copy"] or 0), pair[1].modified))
+        uploads = [Upload(match["user"], "", [(member.name, member)]) for match, member in found]
+        latest = {upload.id: upload for upload in uploads}
+        for member in members:
+            if match := _MODULE.fullmatch(member.name):
+                stem = match["stem"]
+                cuts = [at for at, sign in enumerate(stem) if sign == "_" and stem[at + 1 :] in latest]
+                if len(cuts) == 1:
+                    copy = f" ({match['copy']})" if match["copy"] else ""
+                    latest[stem[cuts[0] + 1 :]].files.append((f"{stem[: cuts[0]]}{copy}.py", member))
+        return uploads

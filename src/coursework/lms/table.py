@@ -10,16 +10,13 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
-
 from coursework.errors import CourseworkError
 from coursework.lms.names import folded
 
 MAX_SHEET_BYTES = 100_000_000
 _HEADER_WITHIN_ROWS = 30
 _DELIMITERS = ",;\t|"
-# Kept short: with more to choose from, a sheet with a few accents is often taken for another encoding.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_UNICODE = ["utf_8", "utf_16"]
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _QUOTED = r' *"((?:[^"]++|"")*+)" *'
 _NEEDS_APOSTROPHE = re.compile(r"'*(?:\s*[=+@-]|[\t\r])|'+\d")
@@ -37,9 +34,9 @@ class Row:
     def __len__(self) -> int:
         return len(self.raw)
 
-    def __getitem__(self, index: int) -> str:
-        """A cell with its spacing tidied, for comparing."""
-        return _PADDING.sub(" ", self.exact(index)).strip()
+    def __getitem__(self, index: int | None) -> str:
+        """A cell with its spacing tidied, for comparing. A column that the sheet lacks is empty."""
+        return "" if index is None else _PADDING.sub(" ", self.exact(index)).strip()
 
     @property
     def cells(self) -> list[str]:
@@ -47,14 +44,13 @@ class Row:
 
     def exact(self, index: int) -> str:
         raw = self.raw[index] if index < len(self) else ""
-        quoted = re.fullmatch(_QUOTED, raw)
+        quoted = '"' in raw and re.fullmatch(_QUOTED, raw)
         return quoted[1].replace('""', '"') if quoted else raw
 
-    def find(self, heading: str) -> int | None:
-        """The first cell that reads `heading`, which is in lower case."""
-        return next(
-            (i for i, cell in enumerate(self.cells) if folded(cell).replace("_", " ") == heading), None
-        )
+    def find(self, *headings: str) -> int | None:
+        """The position of the first of these headings that the row has. They are given in lower case."""
+        cells = [folded(cell).replace("_", " ") for cell in self.cells]
+        return next((cells.index(heading) for heading in headings if heading in cells), None)
 
 
 @dataclass
@@ -66,12 +62,16 @@ class Table:
     encoding: str
     bom: bool
 
+    @property
+    def is_unicode(self) -> bool:
+        return self.encoding.startswith("utf")
+
     def put(self, row: Row, index: int, value: str) -> None:
-        """Set a cell to a number or a date, quoted if it was or has to be."""
+        """Set a cell, quoted if it was or has to be."""
         row.raw += [""] * (index + 1 - len(row))
         all_quoted = all(raw.startswith('"') for raw in row.raw if raw)
-        quote = row.raw[index].startswith('"') or self.delimiter in value or all_quoted
-        row.raw[index] = f'"{value}"' if quote else value
+        quote = row.raw[index].startswith('"') or re.search(f'[{self.delimiter}"\r\n]', value) or all_quoted
+        row.raw[index] = '"' + value.replace('"', '""') + '"' if quote else value
 
     def overflows(self, row: Row) -> bool:
         """Whether a stray delimiter has pushed something past the last heading."""
@@ -84,15 +84,24 @@ class Table:
         return ("\ufeff" * self.bom + text).encode(self.encoding)
 
 
-def read(sheet: Path, is_header: Callable[[Row], bool], expected: str) -> Table:
-    """The delimiter is the one under which a header appears. `expected` says what to do if none does."""
-    content = _content(sheet)
+def read(sheet: Path, is_header: Callable[[Row], bool], expected: str, *, windows: bool = False) -> Table:
+    """The delimiter is the one under which a header appears. `expected` says what to do if none does.
+
+    The bytes of a sheet cannot tell Windows-1252 from Mac Roman or GBK, so only Unicode is accepted. `windows`
+    admits Windows-1252 too, for a caller that writes the same bytes back and shows none of its accented text.
+    """
+    import charset_normalizer
+
+    content, encodings = _content(sheet), _UNICODE + ["cp1252"] * windows
     # Names and code are not prose: no text is too untidy, and no guess at the language has a say.
     match = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=10, language_threshold=2, preemptive_behaviour=False
+        content, cp_isolation=encodings, threshold=10, language_threshold=2, preemptive_behaviour=False
     ).best()
     if match is None:
-        raise CourseworkError(f"{sheet} is not text in an encoding that can be read. Save it as CSV UTF-8.")
+        raise CourseworkError(
+            f"{sheet} is not saved in the UTF-8 encoding, but in one such as Windows-1252, Mac Roman or GBK, so its "
+            'text could come out garbled. Open it, and save it as "CSV UTF-8".'
+        )
     text, encoding = str(match), match.encoding
     if encoding == "utf_16":
         encoding += "_be" if content.startswith(codecs.BOM_UTF16_BE) else "_le"

@@ -1,0 +1,167 @@
+"""Making the class list from an LMS's sheet: whose each submission is, and one id for each person."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from coursework.gradebook import class_list
+from coursework.gradebook.class_list import ClassList, Entry
+from coursework.gradebook.rows import Rows
+from coursework.gradebook.tables import STUDENTS
+from coursework.lms import dates, sheets
+from coursework.lms.matching import match_work, require_a_match
+from coursework.lms.names import assign_ids, folded, same_name, student_id, unused_id
+from coursework.lms.people import Match, People, Person, same_people
+from coursework.lms.store import Origin, origins
+from coursework.lms.systems import SYSTEMS
+
+
+class Linker:
+    """It works from the sheet that is given, else from the one that was given last. Only `save` writes."""
+
+    def __init__(self, rows: Rows, path: Path | None) -> None:
+        self.rows, self.assignment, self.path = rows, rows.assignment, path
+        self.before = before = class_list.read(self.assignment)
+        stored = class_list.sheet_of(self.assignment) if before else None
+        self.sheet = sheets.read(source) if (source := path or stored) else None
+        if self.sheet and path:
+            self.people = People(_with_times_read(person) for person, _ in self.sheet.rows)
+        else:
+            self.people = before.people if before else People([])
+
+    def link(self, *, with_download: bool = False) -> ClassList:
+        """Match the work that is in submitted/ now. `with_download` says that it is as recent as the sheet."""
+        assert self.sheet
+        self.work = origins(self.assignment.students(), self.assignment.submitted)
+        earlier = self._earlier_ids()
+        known = {student: self.people.by_key[key] for key, ids in earlier.items() for student in ids}
+        self.matches = match_work(self.sheet.system, self.people, self.work, known)
+        entries = {key: Entry(person) for key, person in self.people.by_key.items()}
+        for work, match in self.matches.items():
+            for entry in (entries[person.key] for person in match.people):
+                if match.doubt:
+                    entry.may_have_work = True
+                else:
+                    entry.work, entry.team = work, match.team
+        self._give_ids(list(entries.values()), earlier)
+        for entry in entries.values():
+            self._describe(entry, with_download)
+        remarks = {
+            work: text for work, match in self.matches.items() if (text := match.doubt or match.remark)
+        }
+        listed = self.before or ClassList("", "", "")
+        if self.path:
+            listed = ClassList(self.sheet.system.name, self.path.suffix, str(date.today()), listed.column)
+        return replace(listed, entries=list(entries.values()), remarks=remarks)
+
+    def _earlier_ids(self) -> dict[str, list[str]]:
+        """The ids that each person has in this course already, by their key in the sheet."""
+        found: dict[str, list[str]] = {key: [] for key in self.people.by_key}
+        for other in [*filter(None, [self.before]), *class_list.others(self.assignment)]:
+            same = same_people(self.people, other.people, same_keys=other is self.before)
+            for key, theirs in same.items():
+                found[key].append(other.by_key[theirs].student)
+        return found
+
+    def _give_ids(self, entries: list[Entry], earlier: Mapping[str, list[str]]) -> None:
+        """Work keeps the id that it was collected under. Everyone else gets the id that they had, or a new one."""
+        assert self.sheet
+        enrolled, taken, ids_last = self.rows.names(), set(self.work), self.sheet.system.ids_last
+        linked = {student for ids in earlier.values() for student in ids}
+        used = set(map(folded, [*enrolled, *taken, *linked]))
+        for entry in entries:
+            person = entry.person
+            others = sorted(person.ids.values(), key=lambda text: "@" in text)
+            aliases = [person.key] * (self.sheet.system.name != "Moodle")
+            aliases += [
+                a for a in [*others, person.email.partition("@")[0]] if self.people.with_id(a) == [person]
+            ]
+            # An enrolled number may be another person's from another assignment, so its name has to agree.
+            unlinked = [
+                id
+                for id in map(student_id, [*aliases, person.key])
+                if id in enrolled and id not in linked
+                if not id.isdecimal()
+                or (ids_last and id == person.key)
+                or same_name(enrolled[id], person.name)
+            ]
+            choices = [entry.work] * (not entry.team) + earlier[person.key] + unlinked
+            free = (id for id in choices if id and (id not in taken or id == entry.work))
+            entry.student = next(free, "") or unused_id(student_id([*aliases, person.key][0][:50]), used)
+            taken.add(entry.student)
+
+    def _describe(self, entry: Entry, with_download: bool) -> None:
+        assert self.sheet
+        origin, person = self.work.get(entry.work), entry.person
+        is_legible = self.sheet.table.is_unicode or person.name.isascii()
+        entry.name = person.name if is_legible else origin.name if origin and not entry.team else ""
+        last = self.before.by_key.get(person.key) if self.before else None
+        if not self.path:
+            entry.digest, entry.resubmitted = (last.digest, last.resubmitted) if last else ("", False)
+            return
+        entry.digest = origin.digest if origin else ""
+        if last and origin and last.digest == entry.digest and last.person.time[:4].isdecimal():
+            if person.time < last.person.time:  # An older sheet cannot make the same work earlier.
+                entry.person = replace(last.person, closed=person.closed or last.person.closed)
+            is_later = person.time[:4].isdecimal() and person.time > last.person.time
+            entry.resubmitted = not with_download and (is_later or last.resubmitted)
+
+    def ids_for(self, senders: Mapping[str, Origin]) -> dict[str, str]:
+        """The folder for each id in a download."""
+        system, enrolled = SYSTEMS[next(iter(senders.values())).lms], self.rows.names()
+        listed, matches = ClassList("", "", ""), dict[str, Match]()
+        if self.sheet:
+            listed = self.link()
+            matches = match_work(self.sheet.system, self.people, senders, {}, merge_copies=True)
+            if self.path:
+                require_a_match(self.path, self.sheet.system, self.people, matches)
+        else:
+            self.work = origins(self.assignment.students(), self.assignment.submitted)
+        same = {(origin.lms, origin.id): student for student, origin in self.work.items() if origin}
+        usual = assign_ids(senders, [*enrolled, *self.work])
+        used = set(map(folded, [*enrolled, *self.work, *listed.by_student]))
+        teams: dict[str, str] = {}
+        ids = {}
+        for id, origin in senders.items():
+            match, name = matches.get(id, Match()), enrolled.get(usual[id], "")
+            owner = listed.by_key[(match.copy_of or match.people[0]).key] if match.is_certain else None
+            there = self.work.get(owner.work) if owner else None
+            if owner and not (match.by_name and there and there.lms == origin.lms and there.id != id):
+                if match.team and not owner.work and match.team not in teams:
+                    teams[match.team] = unused_id(_team_id(match.team), used)
+                ids[id] = owner.work or teams.get(match.team) or owner.student
+            elif (origin.lms, id) in same:
+                ids[id] = same[origin.lms, id]
+            elif usual[id] in listed.by_student or (
+                name and not system.ids_last and not same_name(name, origin.name)
+            ):
+                ids[id] = unused_id(student_id(id), used)
+            else:
+                ids[id] = usual[id]
+        return ids
+
+    def save(self, listed: ClassList) -> None:
+        """Store the list and the sheet, and give nbgrader the names and addresses that it lacks."""
+        assert self.sheet
+        class_list.write(self.assignment, listed, self.sheet.table.to_bytes())
+        names = {e.student: " ".join(reversed(e.name.split(", ", 1))) for e in listed.entries}
+        self.rows.enrol({entry.work: entry.team for entry in listed.entries if entry.team} | names)
+        lacking = set(self.rows.db.scalars(STUDENTS.select().filter_by(email=None)))
+        for entry in listed.entries:
+            if entry.student in lacking and re.fullmatch(r"[\w.+'-]+@[\w.-]+", entry.person.email):
+                self.rows.db.execute(
+                    STUDENTS.update().filter_by(id=entry.student), {"email": entry.person.email}
+                )
+        self.rows.db.commit()
+
+
+def _team_id(team: str) -> str:
+    return student_id("-".join(re.findall(r"\w+", team))[:50] or "team")
+
+
+def _with_times_read(person: Person) -> Person:
+    """A time that cannot be read stays as it was written, so that the message can show it."""
+    time, extension = (str(text and dates.parse(text) or text) for text in (person.time, person.extension))
+    return replace(person, time=time, extension=extension)

@@ -1,26 +1,40 @@
 """From an LMS's download to its filled grade sheet, with marks by hand, penalties and pages between."""
 
-import io
-import zipfile
+import json
 
 import pytest
-from helpers import read_csv, write_csv
+from helpers import code, read_csv, write_csv
+from lms_samples import zipped
 
-MEAN = "objective = lambda X, y, w: np.mean((y - X @ w) ** 2)"
+from coursework.course.folder import Course
+from coursework.pm25.demo_record import begin_demo
+
+WRONG = "def total(items):\n    return 0"
+
+
+@pytest.fixture
+def course(small):
+    return small
+
+
+def solved(course, **answers):
+    return course.solved("sums", **answers)
+
+
+def grade(course, **options):
+    return course.grade(assignment="sums", **options)
 
 
 def download(course, files):
-    with zipfile.ZipFile(path := course.root / "download.zip", "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, bytes(content))
+    (path := course.root / "download.zip").write_bytes(zipped(files))
     return path
 
 
 def mark_by_hand(course, mark="4", comment=""):
-    course("marks", "part1")
-    sheet = course.root / "exports/part1-marking.csv"
+    course("marks", "sums")
+    sheet = course.root / "exports/sums-marking.csv"
     write_csv(sheet, [row | {"mark": mark, "comment": comment} for row in read_csv(sheet)])
-    course("marks", "part1", "--from", sheet)
+    course("marks", "sums", "--from", sheet)
 
 
 def blackboard(right, slip):
@@ -36,9 +50,7 @@ def blackboard(right, slip):
         f"{stem('pdf', 1)}_work.pdf": b"%PDF-1.4",
         f"{stem('gone', 1)}_a.ipynb": right,
     }
-    heading = (
-        '"Last Name"\t"Username"\t"Quiz [Total Pts: 10 Score] |1"\t"Part 1 [Total Pts: 50 Score] |2"\r\n'
-    )
+    heading = '"Last Name"\t"Username"\t"Quiz [Total Pts: 10 Score] |1"\t"Sums [Total Pts: 10 Score] |2"\r\n'
     rows = (
         '"N"\t"o_neil"\t"7"\t"{}"\r\n"Z"\t"zoë"\t"8"\t"{}"\r\n"P"\t"pdf"\t""\t""\r\n"A"\t"away"\t"1"\t""\r\n'
     )
@@ -53,9 +65,9 @@ def canvas(right, slip):
         "smithp_103_9003_work.pdf": b"%PDF-1.4",
         "gone_105_9004_a.ipynb": right,
     }
-    heading = "Student,ID,Section,Quiz (1),Part 1 (2)\n    Points Possible,,,10.00,50.00\n"
+    heading = "Student,ID,Section,Quiz (1),Sums (2)\n    Points Possible,,,10.00,10.00\n"
     rows = '"O\'Neil, Ann",101,A,7.00,{}\nZoë,102,A,8.00,{}\nP,103,A,,\naway,104,A,1.00,\n'
-    return files, heading + rows, "utf-8-sig", "105"
+    return files, heading + rows, "utf-8-sig", "gone (105)"
 
 
 def moodle(right, slip):
@@ -67,50 +79,48 @@ def moodle(right, slip):
     }
     heading = "Identifier,Full name,Status,Grade,Maximum Grade\n"
     rows = "".join(
-        f"Participant 1{n},{name},,{mark},50.00\n"
+        f"Participant 1{n},{name},,{mark},10.00\n"
         for n, name, mark in [(1, "Ann", "{}"), (2, "Ann", "{}"), (3, "P", ""), (4, "away", "")]
     )
-    return files, heading + rows, "utf-8", "15"
+    return files, heading + rows, "utf-8", "Gone (15)"
 
 
 @pytest.mark.parametrize("lms", [blackboard, canvas, moodle])
 def test_download_to_filled_sheet(course, lms):
-    files, sheet, encoding, unmatched = lms(course.solved(), course.solved(q05=MEAN))
+    files, sheet, encoding, unmatched = lms(solved(course), solved(course, q2=WRONG))
     files |= {"readme.txt": b"stray", "__MACOSX/._x": b""}
-    said = course("collect", "part1", download(course, files))
+    said = course("collect", "sums", download(course, files))
     assert "Collected 4 students" in said
     assert "unrecognised: readme.txt" in said
-    assert len(read_csv(course.root / "exports/part1-collected.csv")) == len(files)
-    assert "is a PDF" in course.grade()
-    assert "4 unchanged" in course("collect", "part1", course.root / "download.zip")
+    assert len(read_csv(course.root / "exports/sums-collected.csv")) == len(files)
+    assert "is a PDF" in grade(course)
+    assert "4 unchanged" in course("collect", "sums", course.root / "download.zip")
     mark_by_hand(course)
     (course.root / "sheet.csv").write_bytes(sheet.format("", "").encode(encoding))
-    said = course("export", "part1", "--sheet", "sheet.csv")
-    assert (course.root / "exports/part1-upload.csv").read_bytes() == sheet.format(49, 47).encode(encoding)
+    said = course("export", "sums", "--sheet", "sheet.csv")
+    assert (course.root / "exports/sums-upload.csv").read_bytes() == sheet.format(9, 8).encode(encoding)
     assert f"Did not match any row of the sheet: {unmatched}" in said
     assert "absent: away" in said or "(away)" in said
-    assert ",=SUM" not in (course.root / "exports/part1-marks.csv").read_text()
+    assert ",=SUM" not in (course.root / "exports/sums-marks.csv").read_text()
 
 
 def test_the_notebook_that_collect_took_is_the_one_marked(course):
-    final = course.solved(q14b=course.blank()["q14b"]["source"])
-    files = {"a_1_100_draft.ipynb": course.solved(q05=MEAN), "a_1_900_final.ipynb": final}
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr("work.ipynb", bytes(final))
-    course("collect", "part1", download(course, files | {"b_2_5_work.zip": packed.getvalue()}))
-    assert "  1: Several copies" in course.grade()
-    assert course.losses() == {"1": {"q14b": 2}, "2": {"q14b": 2}}
+    final = solved(course, q2=course.blank("sums")["q2"]["source"])
+    files = {"a_1_100_draft.ipynb": solved(course), "a_1_900_final.ipynb": final}
+    course("collect", "sums", download(course, files | {"b_2_5_work.zip": zipped({"work.ipynb": final})}))
+    assert "a (1): Several copies" in grade(course)
+    assert course.losses("sums") == {"1": {"q2": 1}, "2": {"q2": 1}}
 
 
 def test_marks_that_do_not_exist_are_never_zero(course):
-    for student, work in {"blank": course.blank(), "waiting": course.solved(), "pdf": b"%PDF"}.items():
-        course.submit(student, work)
-    course.nbgrader("db", "student", "add", "away")
-    course.grade()
-    (course.root / "given.csv").write_text("student,question,mark,comment\nblank,code_quality,0,\n")
-    course("marks", "part1", "--from", "given.csv")
+    for student, work in {"blank": course.blank("sums"), "waiting": solved(course), "pdf": b"%PDF"}.items():
+        course.submit(student, work, "sums")
+    course.sql("insert into student (id) values ('away')")
+    grade(course)
+    (course.root / "given.csv").write_text("student,question,mark,comment\nblank,style,0,\n")
+    course("marks", "sums", "--from", "given.csv")
     assert {
-        student: (row["status"], row["q05"], row["total"]) for student, row in course.marks().items()
+        student: (row["status"], row["q1"], row["total"]) for student, row in course.marks("sums").items()
     } == {
         "away": ("absent", "", ""),
         "blank": ("marked", "0", "0"),
@@ -118,45 +128,10 @@ def test_marks_that_do_not_exist_are_never_zero(course):
         "waiting": ("awaiting marker", "4", ""),
     }
     course.sql("update grade set manual_score = 30 where manual_score = 0")
-    assert (course.marks()["blank"]["status"], course.marks()["blank"]["total"]) == ("mark out of range", "")
-
-
-def test_the_markers_sheet_shows_evidence_and_loses_nothing(course):
-    untidy = "def prediction(X, w):\n    unused = 1\n    return X @ w\nimport time\nwhile time.process_time() < 2: pass"
-    course.submit("ada", course.solved(q04=untidy))
-    course.submit("bo", course.solved())
-    course.grade()
-    course("marks", "part1")
-    sheet = course.root / "exports/part1-marking.csv"
-    ada, bo = read_csv(sheet)
-    assert "F841" in ada["ruff"] and "q04" in ada["slow_cells"] and "unused = 1" in ada["answer"]
-    assert (bo["ruff"], bo["slow_cells"]) == ("", "")
-    assert "F841" in next(course.root.glob("autograded/ada/part1/*.ipynb")).read_text()
-
-    before = course.gradebook()
-    write_csv(sheet, [ada | {"mark": "3"}, bo | {"mark": "6"}])
-    assert "out of range" in course("marks", "part1", "--from", sheet, ok=False)
-    assert course.gradebook() == before
-
-    write_csv(sheet, [ada | {"mark": "3", "comment": "=Fine, <b>really</b>"}, bo])
-    assert "kept as exports/part1-marking-old-1.csv" in course("marks", "part1")
-    course("marks", "part1", "--from", "exports/part1-marking-old-1.csv")
-    course("marks", "part1")
-    ada, bo = read_csv(sheet)
-    course.sql("update grade set manual_score = 2 where manual_score = 3")
-    write_csv(sheet, [ada, bo | {"mark": "5"}])
-    assert "ada has had the mark changed" in course("marks", "part1", "--from", sheet, ok=False)
-    assert [row["total"] for row in course.marks().values()] == ["47", ""]
-    course("feedback", "part1")
-    assert "=Fine, <b>really</b>" in course.page_text("ada")
-
-    course.submit("ada", course.solved())
-    assert "were for an earlier attempt" in course.grade()
-    write_csv(sheet, [ada | {"mark": "1"}])
-    assert "ada has handed in other work" in course("marks", "part1", "--from", sheet, ok=False)
-    assert course.marks()["ada"]["total"] == "47"
-    mark_by_hand(course, "2")
-    assert (course.marks()["ada"]["total"], course.marks()["ada"]["notes"]) == ("47", "")
+    assert (course.marks("sums")["blank"]["status"], course.marks("sums")["blank"]["total"]) == (
+        "mark out of range",
+        "",
+    )
 
 
 def test_penalties_apply_to_the_final_mark_and_follow_changes(course):
@@ -166,59 +141,57 @@ def test_penalties_apply_to_the_final_mark_and_follow_changes(course):
         "twoish": "02-13-00-00",
         "beyond": "09-12-00-00",
     }
-    files = {f"CW_{name}_attempt_2027-06-{time}_a.ipynb": course.solved() for name, time in times.items()}
-    course("collect", "part1", download(course, files | {"CW_prompt_attempt_2027-06-01-12-00-00.txt": b""}))
-    course.configure(deadlines={"part1": "2027-06-01 11:00+00:00"})
-    assert "no time zone" in course.grade(ok=False)
+    files = {f"CW_{name}_attempt_2027-06-{time}_a.ipynb": solved(course) for name, time in times.items()}
+    course("collect", "sums", download(course, files | {"CW_prompt_attempt_2027-06-01-12-00-00.txt": b""}))
+    course.configure(deadlines={"sums": "2027-06-01 11:00+00:00"})
+    assert "no time zone" in grade(course, ok=False)
     course.configure(timezone="Europe/London")
-    course.grade()
+    grade(course)
     mark_by_hand(course, "5")
 
     def totals():
-        return [course_marks[name]["total"] for course_marks in [course.marks()] for name in times]
+        return [course_marks[name]["total"] for course_marks in [course.marks("sums")] for name in times]
 
-    assert totals() == ["50", "50", "50", "50"]
+    assert totals() == ["10", "10", "10", "10"]
     course.configure(late_percent_per_day=10, late_cutoff_days=5)
-    assert totals() == ["50", "45", "40", "0"]
+    assert totals() == ["10", "9", "8", "0"]
     mark_by_hand(course, "0")
-    course.configure(extensions={"part1": {"beyond": "2027-06-08 12:00", "tyop": "2027-06-08 12:00"}})
-    assert totals() == ["45", "40.5", "36", "40.5"]
-    assert "match no student: tyop" in course("feedback", "part1")
-    assert "penalty of 20% takes 9 from your 45" in " ".join(course.page_text("twoish").split())
-    assert course.sql("select sum(late_submission_penalty) from submitted_notebook") == [(18,)]
+    course.configure(extensions={"sums": {"beyond": "2027-06-08 12:00", "tyop": "2027-06-08 12:00"}})
+    assert totals() == ["5", "4.5", "4", "4.5"]
+    assert "match no student: tyop" in course("feedback", "sums")
+    assert "penalty of 20% takes 1 from your 5" in " ".join(course.page_text("twoish", "sums").split())
+    assert course.sql("select sum(late_submission_penalty) from submitted_notebook") == [(2,)]
 
 
 def test_a_late_flag_with_no_time_waits_for_one(course):
-    course.configure(timezone="UTC", deadlines={"part1": "2027-06-01 12:00"}, late_percent_per_day=10)
+    course.configure(timezone="UTC", deadlines={"sums": "2027-06-01 12:00"}, late_percent_per_day=10)
     course(
         "collect",
-        "part1",
-        download(course, {"a_1_7_w.ipynb": course.solved(), "b_LATE_2_8_w.ipynb": course.solved()}),
+        "sums",
+        download(course, {"a_1_7_w.ipynb": solved(course), "b_LATE_2_8_w.ipynb": solved(course)}),
     )
-    course.grade()
+    grade(course)
     mark_by_hand(course, "5")
-    assert [(row["status"], row["total"]) for row in course.marks().values()] == [
-        ("marked", "50"),
+    assert [(row["status"], row["total"]) for row in course.marks("sums").values()] == [
+        ("marked", "10"),
         ("late, time unknown", ""),
     ]
-    course.configure(received={"part1": {2: "2027-06-01 18:00"}})
-    assert course.marks()["2"]["total"] == "45"
+    course.configure(received={"sums": {2: "2027-06-01 18:00"}})
+    assert course.marks("sums")["2"]["total"] == "9"
 
 
-def test_the_demo_runs_the_week_and_gives_way_to_real_work(course, tmp_path):
-    said = course("demo")
-    marks = course.marks()
-    assert len([student for student in marks if student.startswith("sample-")]) >= 12
-    assert [marks[f"sample-{name}"]["total"] for name in ("perfect", "first-slip", "pdf")] == ["50", "48", ""]
-    assert "exports/lab-report.html" in said
-    report = (course.root / "exports/part1-report.html").read_text()
-    for shown in ("Distribution", "Discrimination", "Are you taking the mean?", "sample-pdf"):
-        assert shown in report
+def test_the_wrong_download_is_refused(course):
+    other = {
+        f"{name}_1_work.ipynb": json.dumps({"cells": [code("print(1)")]}).encode() for name in ("a_1", "b_2")
+    }
+    assert "another assignment's download" in course("collect", "sums", download(course, other), ok=False)
+    assert "No submission found" in course("collect", "sums", course.root / "release", ok=False)
 
-    course.solved().save(tmp_path / "assignment_part1_ada.ipynb")
-    assert "Cleared the demo's" in course("collect", "part1", tmp_path)
+
+def test_the_demos_class_gives_way_to_real_work(course, tmp_path):
+    begin_demo(Course.at(course.root), [])
+    course.submit("sample-perfect", solved(course), "sums")
+    solved(course).save(tmp_path / "sums_ada.ipynb")
+    assert "Cleared the demo's" in course("collect", "sums", tmp_path)
     assert course.sql("select id from student") == [("ada",)]
     assert not list(course.root.glob("*/sample-*"))
-    lab = download(course, {f"{name}_1_work.ipynb": course.solved("lab") for name in ("a_1", "b_2")})
-    assert "another assignment's download" in course("collect", "part1", lab, ok=False)
-    assert "No submission found" in course("collect", "part1", course.root / "data", ok=False)

@@ -20,6 +20,7 @@ from traitlets.config import Config
 from coursework import formgrader
 from coursework.commands import Next
 from coursework.commands.cohort import heading_of
+from coursework.commands.feedback import write_page
 from coursework.commands.grade import grade_these
 from coursework.commands.summary import counted, grouped
 from coursework.config import CONFIG
@@ -139,11 +140,8 @@ class Feedback(_WholeClass):
         heading = heading_of(assignment)
         with open_rows(assignment) as rows:
             refused = [grade for grade in catch_up(rows, students) if not grade.is_current]
-            for grade in each_grade(rows, students):
-                for notebook in assignment.notebooks if grade.is_current else []:
-                    write_whole(
-                        assignment.feedback(grade.student, notebook), feedback_page(heading, grade).encode()
-                    )
+            for grade in each_grade(rows, set(students) - {grade.student for grade in refused}):
+                write_page(assignment, grade.student, feedback_page(heading, grade))
         yield f"Wrote {counted(len(students) - len(refused), 'page')} for {assignment.name}."
         if refused:
             reasons = ((grade.label, grade.attention) for grade in refused)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
-from coursework.gradebook.class_list import student_called
+from coursework.gradebook.class_list import cohort, student_called
 from coursework.gradebook.rows import Rows
 from coursework.lms import table
 
@@ -25,7 +25,7 @@ class Finder:
 
     def __init__(self, rows: Rows) -> None:
         self.assignment, self._submitted = rows.assignment, rows.assignment.students()
-        self.known = {*rows.names(), *self._submitted}
+        self.known = {*rows.names(), *cohort(rows)}
 
     def __call__(self, typed: str) -> str:
         """Any id is taken until work has been collected, as extensions are given before that."""

@@ -35,19 +35,36 @@ def with_submissions(
     submitted, out_of = set(rows.assignment.students()), round(sum(rows.points.values()), 6)
     students = sorted(names if only is None else set(only))
     stored, judged = submission.read(rows, students), judgements.read(rows, students)
+    decided = _decided(rows, submitted)
     for student in students:
         found = next(stored) if student in rows.records else None
         grade = StudentGrade(student, names.get(student, ""), Status.ABSENT, out_of)
         if student not in submitted:
             yield grade, found
         elif found and found.results and rows.work(student).matches(found.record.work):
-            yield judgements.with_judgements(_marked(grade, found, deadline, pictures), judged), found
+            grade = _marked(grade, found, deadline, decided.get(student, {}), pictures)
+            yield judgements.with_judgements(grade, judged), found
         else:
             reason = f"Run `coursework grade {name}`: these files have not been marked."
             yield replace(grade, status=Status.NOT_MARKED, attention=[reason]), found
 
 
-def _marked(grade: StudentGrade, found: Submission, deadline: Deadline, pictures: bool) -> StudentGrade:
+def _decided(rows: Rows, submitted: set[str]) -> dict[str, dict[str, log.Entry]]:
+    """Each submission's extension and waiver. One may have been given before the person's work had its id."""
+    found: dict[str, dict[str, log.Entry]] = {}
+    for kind in (log.EXTENSION, log.WAIVER):
+        for who, entry in rows.decisions[kind].items():
+            found.setdefault(class_list.student_called(rows.assignment, who, submitted), {})[kind] = entry
+    return found
+
+
+def _marked(
+    grade: StudentGrade,
+    found: Submission,
+    deadline: Deadline,
+    decided: Mapping[str, log.Entry],
+    pictures: bool,
+) -> StudentGrade:
     rows, given = found.rows, in_force(found)
     origin = read_origin(rows.assignment.submitted(found.student))
     marks = [_question(found, question, given, pictures) for question in found.questions]
@@ -62,7 +79,7 @@ def _marked(grade: StudentGrade, found: Submission, deadline: Deadline, pictures
         result=_with_collection(merged(results), origin, rows.assignment.notebooks),
         lateness=deadline.lateness(found.student, origin),
     )
-    grade = penalised(grade, rows)
+    grade = penalised(grade, rows.assignment.course, is_waived=log.WAIVER in decided)
     holds = list(final.holds(grade, found))
     withheld = [
         f"The comment on {mark.found.id} was for an earlier answer, and is not shown."
@@ -74,7 +91,7 @@ def _marked(grade: StudentGrade, found: Submission, deadline: Deadline, pictures
         grade,
         status=holds[0][0] if holds else Status.MARKED,
         attention=[*(advice for _, advice in holds if advice), *grade.result.doubts, *withheld, *written],
-        adjustments=list(_adjustments(grade, found, given)),
+        adjustments=list(_adjustments(grade, found, given, decided)),
     )
 
 
@@ -146,7 +163,9 @@ def _question(
     )
 
 
-def _adjustments(grade: StudentGrade, found: Submission, given: Mapping[Key, Given]) -> Iterator[Adjustment]:
+def _adjustments(
+    grade: StudentGrade, found: Submission, given: Mapping[Key, Given], decided: Mapping[str, log.Entry]
+) -> Iterator[Adjustment]:
     rows = found.rows
     for mark in (mark for mark in grade.questions if mark.by_person):
         keys = [(cell, log.MARK) for cell in found.question_of[mark.found.id].cells]
@@ -158,8 +177,8 @@ def _adjustments(grade: StudentGrade, found: Submission, given: Mapping[Key, Giv
         if (question := found.question_of.get(test)) and (test, log.MARK) not in given:
             text = f"Everyone was given the marks for the test {test}."
             yield Adjustment(question.found.id, text, entry.why, entry.time)
-    if (extension := rows.decisions[log.EXTENSION].get(grade.student)) and (due := grade.lateness.due):
+    if (extension := decided.get(log.EXTENSION)) and (due := grade.lateness.due):
         text = f"Your deadline was moved to {due:%d %B %Y, %H:%M %Z}."
         yield Adjustment("", text, extension.why, extension.time)
-    if waiver := rows.decisions[log.WAIVER].get(grade.student):
+    if waiver := decided.get(log.WAIVER):
         yield Adjustment("", "Any late penalty was waived.", waiver.why, waiver.time)

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 from coursework.config import importing_from
-from coursework.gradebook import log
-from coursework.gradebook.rows import Rows
+from coursework.course.folder import Course
 from coursework.student_grade import StudentGrade
 
 
-def penalised(grade: StudentGrade, rows: Rows) -> StudentGrade:
-    course, lateness = rows.assignment.course, grade.lateness
-    if grade.student in rows.decisions[log.WAIVER]:
+def penalised(grade: StudentGrade, course: Course, *, is_waived: bool) -> StudentGrade:
+    lateness = grade.lateness
+    if is_waived:
         return replace(grade, lateness=replace(lateness, percent=0.0, unknown=False, held=""))
     has_plugin = course.config.get("AssignLatePenalties") or course.config.get("LateSubmissionPlugin")
     if course.settings.has_late_policy or not (has_plugin and grade.so_far > 0):

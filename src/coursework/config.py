@@ -41,8 +41,6 @@ def plug_in(c: Config) -> None:
     c.Autograde.exporter_class = "coursework.hooks.Mark"
     c.GenerateFeedback.exporter_class = "coursework.hooks.Feedback"
     c.ExportApp.setdefault("plugin_class", "coursework.hooks.Export")
-    if zone := c.Coursework.get("timezone"):
-        c.NbGraderAPI.setdefault("timezone", zone)
     if "nbgrader" in sys.modules and not _is_ours.get():
         importlib.import_module("coursework.hooks").prepare(c)
 

@@ -99,6 +99,8 @@ def _wrap(name: str, ours: Callable[..., Any]) -> None:
     def method(api: NbGraderAPI, *args: Any, **options: Any) -> Any:
         if not vars(api).get("_is_wrapped"):  # These methods call each other, and once is enough.
             api._is_wrapped = True
+            if "timezone" not in api.config.NbGraderAPI:
+                api.timezone = api.config.Coursework.get("timezone") or api.timezone
             try:
                 return ours(stock, api, *args, **options)
             except CourseworkError as error:

@@ -51,7 +51,7 @@ def test_evidence_fits_a_cell_and_zeros_are_protected():
 @pytest.mark.parametrize(
     "content",
     [
-        "student;question;mark;comment\r\n123;quality;3,5;café\r\n;;;\r\n".encode("cp1252"),
+        "student;question;mark;comment\r\n123;quality;3,5;café\r\n;;;\r\n".encode("utf-8-sig"),
         "Marks\n\nComment\tMark\tStudent\tQuestion\ncafé\t3.50\t00123\tQuality\n".encode("utf-16"),
         "student, question, mark, comment\n00123, quality, 3.5, café\nTotal,,3.5,\n",
         "sep=;\rstudent;question;mark;comment\r00123;quality;3.5;café\r00123;quality;3.5;café",

@@ -14,6 +14,7 @@ from coursework.gradebook.rows import Rows
 from coursework.pages.marking import marking_page
 from coursework.student_grade import Status, StudentGrade
 from coursework.team import queue, shares
+from coursework.team.blind import Blind
 from coursework.team.scheme import schemes
 
 
@@ -64,19 +65,11 @@ def _write(
 ) -> Iterator[str]:
     assignment, first_markers = rows.assignment, set(shares.dealt(rows).values())
     heading, rubrics = heading_of(assignment), schemes(assignment)
-    aliases = {student: queue.alias(rows, student) for student in rows.records}
-    names = {grade.student: grade.name for grade in cohort}
+    blind = Blind(rows, cohort, (scheme.question for scheme in rubrics.values()))
     for marker, cases in dealt.items():
         path = _path(rows, f"{marker}-second" if second and marker in first_markers else marker)
         html = marking_page(
-            heading,
-            cases,
-            rubrics,
-            assignment=assignment.name,
-            marker=marker,
-            second=second,
-            aliases=aliases,
-            names=names,
+            heading, cases, rubrics, blind, assignment=assignment.name, marker=marker, second=second
         )
         write_whole(path, html.encode())
         yield f"  {marker}: {counted(len(cases), 'answer')} in {assignment.course.shown(path)}"

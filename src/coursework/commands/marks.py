@@ -16,7 +16,7 @@ from coursework.gradebook.judgements import Entry, Key, persons_mark
 from coursework.gradebook.rows import Rows, open_rows
 from coursework.student_grade import Status, StudentGrade
 from coursework.team import marksheet, saved
-from coursework.team.queue import alias
+from coursework.team.blind import alias
 from coursework.team.revalue import at_todays_values
 from coursework.team.scheme import schemes
 from coursework.team.sheets import (
@@ -62,7 +62,7 @@ def _write(rows: Rows) -> Iterator[str]:
         )
     yield from _replace(rows, cohort, "marking", lines)
     path = rows.assignment.course.shown(rows.assignment.export("marking.csv"))
-    yield f"Wrote {counted(len(lines), 'row')} to {path}. Fill in `mark` and `comment`, and save it as CSV."
+    yield f"Wrote {counted(len(lines), 'row')} to {path}. Fill in `mark` and `comment`, and save it as CSV UTF-8."
     yield from _disagreements(rows, cohort)
     yield Next(f"coursework marks {name} --from {path} (or share the work with --markers ann,bo)")
 

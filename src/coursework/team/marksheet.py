@@ -7,7 +7,7 @@ from pathlib import Path
 from coursework.errors import CourseworkError
 from coursework.gradebook.judgements import Entry
 from coursework.lms import table
-from coursework.lms.matching import Index
+from coursework.lms.people import Index
 from coursework.lms.table import Row, Table
 
 MAX_CELL_LENGTH = 32_000  # Excel's limit is 32,767 UTF-16 units.

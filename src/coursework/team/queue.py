@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from coursework.gradebook import judgements
 from coursework.gradebook.judgements import Entry, Key
-from coursework.gradebook.rows import Rows
 from coursework.student_grade import QuestionMark, StudentGrade
 
 
@@ -21,11 +20,6 @@ class Case:
     references: dict[str, str] = field(default_factory=dict)
     """Each of those students, with the `reference` of their answer."""
     first_marker: str = ""
-
-
-def alias(rows: Rows, student: str) -> str:
-    """What a page calls a student. It comes from a random id, so only the gradebook can tell who is meant."""
-    return hashlib.sha256(rows.records[student].id.encode()).hexdigest()[:16]
 
 
 def is_about_all_answers(question: QuestionMark) -> bool:

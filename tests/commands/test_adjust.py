@@ -84,10 +84,12 @@ def test_an_extension_and_a_waiver(book):
 
 def test_extensions_from_a_sheet_are_taken_whole_and_once(book):
     sheet = book.course.root / "extensions.csv"
-    rows = "Student;Extension;Reason\r\nbo;2027-06-04 12:00;Grippe, fièvre\r\n;;\r\n cy ;2027-06-04 12:00:00;\r\n"
+    rows = (
+        "Student;Extension;Reason\r\nbo;2027-06-04 12:00;Grippe, fièvre\r\n;;\r\n cy ;14/06/2027 12:00;\r\n"
+    )
     for bad, cause in {
         "zed;2027-06-04 12:00;": "no student 'zed'",
-        "ada;4/6/2027;": "line 5",
+        "ada;7/8/2027 12:00;": "line 5",
         "bo;2027-06-05 12:00;": "a second, different extension",
     }.items():
         sheet.write_text(rows + bad, newline="")

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
+from coursework.files import parse_time
 from coursework.gradebook.class_list import cohort, student_called
 from coursework.gradebook.rows import Rows
-from coursework.lms import table
+from coursework.lms import dates, table
 
 STUDENT_HEADINGS = ("student", "student id", "id", "username", "email")
 TIME_HEADINGS = ("extension", "until", "time", "deadline", "new deadline", "due", "due date")
@@ -43,6 +44,10 @@ def new_deadline(assignment: Assignment, due: datetime | None, text: str, where:
         raise CourseworkError(
             f"{assignment.name} has no deadline to extend. Set one in c.Coursework.deadlines."
         )
+    try:
+        parse_time(text)
+    except ValueError:  # A spreadsheet saves dates in its own way. One that could be two dates is refused.
+        text = str(dates.parse(text) or text)
     if (until := assignment.course.settings.moment(text, where)) < due:
         raise CourseworkError(f"{where} is {text!r}, which is before the deadline of {assignment.name}.")
     return until

@@ -84,7 +84,7 @@ def test_an_existing_course_keeps_its_files_and_settings(tmp_path):
     assert ignored(tmp_path, "a.tmp", "exports/a.csv", "source/sums/data.csv") == ["a.tmp", "exports/a.csv"]
     assert [path.name for path in tmp_path.glob("source/*")] == ["sums"]
     config, settings = load_config(tmp_path), Folder.at(tmp_path).settings
-    assert (settings.cpu_seconds, settings.late_cutoff_days) == (240, 0)
+    assert (settings.cpu_seconds, config.LateSubmissionPlugin.penalty_method) == (240, "zero")
     assert config.ExportApp.plugin_class == "mine.Export"
     assert config.GenerateAssignment.preprocessors[1:] == ["nbgrader.preprocessors.ClearSolutions"]
     assert "nothing was changed" in init(tmp_path)

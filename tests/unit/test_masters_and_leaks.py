@@ -22,7 +22,11 @@ OLD_CONFIG = """c.GenerateAssignment.preprocessors = [
     "coursework.hooks.SaveCells"]
 """
 CONFIGS = {"ours": (ROOT / "nbgrader_config.py").read_text(), "the first version's": OLD_CONFIG, "stock": ""}
-SOLVED = "def area(width, height):\n    ### BEGIN SOLUTION\n    product = width * height\n    return product\n    ### END SOLUTION"
+SOLVED = """def area(width, height):
+    ### BEGIN SOLUTION
+    product = width * height
+    return product
+    ### END SOLUTION"""
 HIDDEN = (
     "### BEGIN HIDDEN TESTS\nassert area(12345, 2) == 24690, 'Multiply the two sides.'\n### END HIDDEN TESTS"
 )

@@ -10,10 +10,9 @@ from coursework import pm25
 from coursework.batch.trial import trial
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
-from coursework.gradebook import given, log
+from coursework.gradebook import class_list, given, log
 from coursework.gradebook.grades import with_submissions
 from coursework.gradebook.rows import Rows, open_rows
-from coursework.lms.names import student_id
 from coursework.pages import explanation
 from coursework.student_grade import Status, StudentGrade
 
@@ -48,10 +47,8 @@ def _as_path(assignment: Assignment, typed: str) -> Path | None:
 
 
 def _find(rows: Rows, typed: str) -> str:
-    known = {*rows.names(), *rows.assignment.students()}
-    for student in (typed, student_id(typed)):
-        if student in known:
-            return student
+    if (student := class_list.student_called(rows.assignment, typed)) in class_list.cohort(rows):
+        return student
     raise CourseworkError(f"There is no student {typed!r} in {rows.assignment.name}, and no such file.")
 
 

@@ -10,10 +10,6 @@ NOT_USED = {
     ("Autograde", "sanitize_preprocessors"): "Each notebook is rebuilt from its master instead.",
     ("Autograde", "autograde_preprocessors"): "This package's engine runs and marks the cells instead.",
     ("GenerateFeedback", "preprocessors"): "Feedback is this package's page, which shows no hidden test.",
-    (
-        "AssignLatePenalties",
-        "plugin_class",
-    ): "Set c.Coursework.late_percent_per_day or late_cutoff_days instead.",
 }
 
 
@@ -30,8 +26,6 @@ def additions(config: Config) -> tuple[str, list[str]]:
         "cpu_seconds": (seconds, "For each cell. It was nbgrader's timeout."),
         "wall_seconds": (max(3 * seconds, 60), "The same for time spent waiting."),
     }
-    if config.LateSubmissionPlugin.get("penalty_method") == "zero":
-        settings["late_cutoff_days"] = (0, 'Late work earns nothing, as with the penalty method "zero".')
     lines = [
         "# Added by `coursework init`. To go back to nbgrader alone, delete from here to the end,",
         "# then run `nbgrader generate_assignment --force` for each assignment.",

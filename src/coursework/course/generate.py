@@ -80,16 +80,15 @@ class Generation:
         self.ids |= {cell.id for cell in notebook.cells if f'"{cell.get("id")}"' in text}
         return MetadataValidator().upgrade_notebook_metadata(notebook)
 
+    def _cells_of(self, name: str) -> list[NotebookNode]:
+        return self._read(self.course.root / name).cells if name else []
+
     def _apply(self, release: NotebookNode) -> tuple[NotebookNode, NotebookNode]:
         master = copy.deepcopy(release)
         written: dict[Any, tuple[NotebookNode, NotebookNode]] = {}
         for step in self.steps:
-            if type(step) is IncludeHeaderFooter:
-                header, footer = (
-                    self._read(self.course.root / name).cells if name and step.enabled else []
-                    for name in (step.header, step.footer)
-                )
-                release.cells = [*header, *release.cells, *footer]
+            if type(step) is IncludeHeaderFooter and step.enabled:  # Its own reader refuses old metadata.
+                release.cells = [*self._cells_of(step.header), *release.cells, *self._cells_of(step.footer)]
             elif isinstance(step, InstantiateTests):
                 for cell in self._instantiate(step, release):
                     written.pop(_identity(cell), None)

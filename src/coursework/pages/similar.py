@@ -24,10 +24,9 @@ def marked(first: str, second: str, is_code: bool) -> list[Markup]:
     """Both texts, with the stretches that they share in `mark`. In code, any name matches any other."""
     texts, pattern = (first, second), TOKEN if is_code else re.compile(r"\w+")
     tokens = [list(pattern.finditer(text))[:MOST_TOKENS_COMPARED] for text in texts]
-    keys = [[_key(token) for token in each] for each in tokens]
-    blocks = [
-        b for b in SequenceMatcher(None, *keys, autojunk=False).get_matching_blocks() if b.size >= RUN_LENGTH
-    ]
+    one, other = ([_key(token) for token in each] for each in tokens)
+    shared = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
+    blocks = [block for block in shared if block.size >= RUN_LENGTH]
     shown = []
     for side, text in enumerate(texts):
         html, done = Markup(), 0

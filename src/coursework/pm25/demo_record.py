@@ -56,12 +56,3 @@ def clear_samples(course: Course, keep: Collection[str] = ()) -> int:
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     _record(course).unlink()
     return len(students)
-
-
-class Samples:  # TEMPORARY, until commands/collect.py calls pm25.after_collecting.
-    @staticmethod
-    def of(course: Course) -> "Samples":
-        (found := Samples()).students = sample_students(course)
-        return found
-
-    students: set[str]

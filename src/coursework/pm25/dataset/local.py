@@ -1,5 +1,6 @@
 """Finding the station's file in a CSV, a folder or either of UCI's zips."""
 
+import io
 from collections.abc import Iterable
 from fnmatch import fnmatch
 from functools import partial
@@ -22,7 +23,7 @@ def read(path: Path) -> bytes:
         if path.is_dir():
             nearby = (str(found) for depth in ("*", "*/*", "*/*/*") for found in sorted(path.glob(depth)))
             path = Path(_pick(nearby, str(path)))
-        return _unpack(Member(path.name, path.stat().st_size, (), partial(path.open, "rb")), str(path))
+        return _unpack(Member(path.name, path.stat().st_size, (), partial(io.FileIO, path)), str(path))
     except OSError as error:
         raise CourseworkError(f"Cannot read {path}: {error.strerror}. {REMEDY}") from error
 

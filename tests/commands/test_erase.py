@@ -1,0 +1,189 @@
+"""`erase`: afterwards no byte of the course folder holds the student's id or code, and nobody else has lost a thing."""
+
+import io
+import shutil
+import sqlite3
+import subprocess
+import zipfile
+from contextlib import closing
+
+import lms_samples
+import pytest
+from helpers import BIN, Course, read_csv
+from lms_samples import Pupil, unzipped, zipped
+from nbgrader.utils import notebook_hash
+
+from coursework.erasing.config import without_students
+
+GONE = Pupil(12, "Quilla", "Zorvath", "qz4471")
+OTHERS = [Pupil(13, "Ada", "Byron", "ab1815"), Pupil(14, "Quilla", "Other", "qz44710")]
+CODE = "def double(x):\n    return x + x + 0 * len('{}')"
+TRACES = [b"qz4471 ", b"zorvath", b"first_try_by_q", b"second_try_by_q", b"Only for Quilla"]
+
+
+def holding(root, traces):
+    """The files, and the files inside zips, whose name or bytes hold a trace. The other student's id is longer."""
+    found = []
+    for path in sorted(root.rglob("*")):
+        content = path.read_bytes() if path.is_file() else b""
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            content += b"".join(unzipped(path).values())
+        text = (bytes(path.relative_to(root)) + b" " + content).lower().replace(b"qz44710", b"")
+        found += [(str(path.relative_to(root)), trace) for trace in traces if trace.lower().strip() in text]
+    return found
+
+
+def busy_course(course, lms):
+    """A week with everything in it that leaves a trace. The downloads and the sheet lie in the course folder."""
+    course.configure(timezone="UTC", deadlines={"sums": lms_samples.DEADLINE}, late_percent_per_day=5)
+    (course.root / "sheet.csv").write_text(lms.sheet([GONE, *OTHERS]))
+    for attempt, name in enumerate(["first_try_by_q", "second_try_by_q"]):
+        work = [
+            (p, course.solved("sums", q1=CODE.format(name if p is GONE else p.last))) for p in (GONE, *OTHERS)
+        ]
+        files = zipped(lms.download(work), zipfile.ZIP_DEFLATED, date=(2027, 2, 10 + attempt, 0, 0, 0))
+        (course.root / f"download{attempt}.zip").write_bytes(files)
+        course("collect", "sums", f"download{attempt}.zip", "--sheet", "sheet.csv")
+    shutil.unpack_archive(course.root / "download0.zip", course.root / "unzipped")
+    course.grade(assignment="sums")
+    course("marks", "sums")
+    course("marks", "sums", "--markers", "ann,bo")
+    for pupil in (GONE, *OTHERS):
+        reason = "Only for Quilla" if pupil is GONE else "The same appeal as qz4471."
+        course(
+            "adjust",
+            "sums",
+            "--student",
+            pupil.username,
+            "--question",
+            "style",
+            "--mark",
+            "3",
+            "--reason",
+            reason,
+        )
+    course.configure(extensions={"sums": {"qz4471": "2027-02-20 12:00", "ab1815": "2027-02-21 12:00"}})
+    for command in ("feedback", "export", "report", "similar"):
+        course(command, "sums")
+    return course
+
+
+@pytest.fixture(scope="module")
+def blackboard(new_small_course):
+    course = busy_course(new_small_course(), lms_samples.Blackboard())
+    exchange = course.root / "exchange/coursework"
+    (exchange / "feedback").mkdir(parents=True)
+    for student in ("qz4471", "ab1815"):
+        inbound = exchange / f"inbound/{student}+sums+2027-02-01 10:00:00 UTC+abc"
+        shutil.copytree(course.root / "submitted" / student / "sums", inbound)
+        (inbound / "submission_secret.txt").write_text(student[::-1])
+        page = exchange / f"feedback/{notebook_hash(secret=student[::-1], notebook_id='sums')}.html"
+        page.write_text(f"An earlier page for {student}")
+    (course.root / ".nbgrader.log").write_text(
+        "Copying submitted/qz4471/sums\nCopying submitted/ab1815/sums\n"
+    )
+    (course.root / "grades.csv").write_text("assignment,student_id,score\nsums,qz4471,8\nsums,ab1815,8\n")
+    return course
+
+
+@pytest.fixture
+def busy(blackboard, tmp_path):
+    return Course(shutil.copytree(blackboard.root, tmp_path / "Teaching [2027]"))
+
+
+def erases_one_and_keeps_the_rest(course, typed):
+    before = course.marks("sums")
+    assert len({path for path, _ in holding(course.root, TRACES)}) > 12
+    said = course("erase", typed, "--yes")
+    assert not (left := holding(course.root, TRACES)), str(left)
+    assert "still name" not in said
+    after = course.marks("sums")
+    assert len(after) == 2
+    assert all(row == before[student] and row["total"] == "8" for student, row in after.items())
+    assert "0 submissions" in course.grade(assignment="sums")
+    for download in ("download0.zip", "download1.zip"):
+        assert len([name for name in unzipped(course.root / download) if name.endswith(".ipynb")]) == 2
+    assert (course.root / "sheet.csv").read_text().count("Quilla") == 1
+    course("feedback", "sums")
+
+
+def test_one_student_leaves_no_trace_and_the_rest_are_unchanged(busy):
+    with closing(sqlite3.connect(busy.root / "gradebook.db")) as held_open:
+        held_open.execute("pragma journal_mode=wal")
+        erases_one_and_keeps_the_rest(busy, "qz4471")
+    assert len(list(busy.root.glob("exchange/coursework/*/*"))) == 2
+    assert "'ab1815': '2027-02-21 12:00'" in (busy.root / "nbgrader_config.py").read_text()
+    assert [row["student"] for row in read_csv(busy.root / "exports/sums-marking.csv")] == [
+        "ab1815",
+        "qz44710",
+    ]
+    assert "The same appeal as [erased]." in busy.page_text("ab1815", "sums")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lms", ["Moodle", "Canvas", "Brightspace"])
+def test_the_same_holds_for_each_lms_and_for_a_student_named_by_name(small, lms):
+    erases_one_and_keeps_the_rest(busy_course(small, getattr(lms_samples, lms)()), "Quilla Zorvath")
+
+
+def test_the_class_leaves_no_trace_and_the_course_is_ready_for_the_next(busy):
+    busy("adjust", "sums", "--test", "q1_large", "--award-all", "--reason", "Unfair")
+    assert "the whole class (3 students)" in busy("erase", "--all", "--yes")
+    assert holding(busy.root, [*TRACES, b"ab1815", b"byron", b"quilla"]) == []
+    busy.submit("new", busy.solved("sums", q1="def double(x):\n    raise KeyError"), "sums")
+    busy.grade(assignment="sums")
+    assert {student: row["q1"] for student, row in busy.marks("sums").items()} == {"new": "0"}
+
+
+def test_nothing_goes_unless_it_is_confirmed_and_what_is_left_is_named(busy):
+    (busy.root / "notes.md").write_text("Ask qz4471 about the viva.")
+    before = holding(busy.root, TRACES)
+    said = busy("erase", "qz4471", ok=False)
+    for part in ("submitted/qz4471", "download0.zip", "nbgrader_config.py", "Nothing was erased"):
+        assert part in said
+    for wrong in (["nobody"], ["."], [".."], ["*"], ["../source"], ["sums"], [], ["qz4471", "--all"]):
+        assert "Erased" not in busy("erase", *wrong, "--yes", ok=False)
+    assert holding(busy.root, TRACES) == before
+    done = subprocess.run(
+        [BIN / "coursework", "erase", "qz4471"], cwd=busy.root, input=b"yes\n", capture_output=True
+    )
+    assert b"still name them: notes.md\n" in done.stdout
+
+
+def test_another_directory_structure_and_a_removed_assignment_are_covered(small):
+    with (small.root / "nbgrader_config.py").open("a") as config:
+        config.write(
+            'c.CourseDirectory.directory_structure = "{nbgrader_step}/{assignment_id}/{student_id}"\n'
+        )
+    for folder in (
+        "submitted/old/s1",
+        "submitted/old/.superseded/s1/1",
+        "feedback/old/s1",
+        "submitted/old/s11",
+    ):
+        (small.root / folder).mkdir(parents=True)
+    small("erase", "s1", "--yes")
+    assert [path.name for path in small.root.glob("*/old/**/s1*")] == ["s11"]
+
+
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        ('x = {"a": {"mark": "t", "bo": "é"}}', 'x = {"a": {"bo": "é"}}'),
+        (
+            'x = {"a": {"é": "t", "mark": "t"}}  # A mark is final.',
+            'x = {"a": {"é": "t"}}  # A mark is final.',
+        ),
+        (
+            'x = {"a": {\r\n  "mark": t(1,\r\n 2),  # Flu.\r\n  "bo": 1,\r\n}}\r\n',
+            'x = {"a": {\r\n  "bo": 1,\r\n}}\r\n',
+        ),
+        ('x = {"mark": {"mark": 1}}\nx["a"]["mark"] = "t"\ny = 1\n', 'x = {"mark": {}}\ny = 1\n'),
+        ('# x = {"a": {"mark": "t"}}\nx = {1234: "t"}  # For m4rk.\n', "x = {}\n"),
+        ('c.Coursework.deadlines = {"mark": "t"}', 'c.Coursework.deadlines = {"mark": "t"}'),
+        ('if x:\n    x["mark"] = 1\n', 'if x:\n    x["mark"] = 1\n'),
+    ],
+)
+def test_the_config_loses_their_entries_and_nothing_else(before, after):
+    edited = without_students(before.encode(), lambda id: id in ("mark", "1234"), lambda text: "m4rk" in text)
+    assert edited.decode() == after

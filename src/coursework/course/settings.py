@@ -70,7 +70,10 @@ class Coursework(Configurable):
         except ValueError:
             time = None
         if time is None or ":" not in text:
-            raise CourseworkError(f'{what} is {text!r}. Write a date and a time, such as "2027-03-01 12:00".')
+            raise CourseworkError(
+                f"{what} is {text!r}, which is not one clear moment. "
+                'Write a date and a time, such as "2027-03-01 12:00".'
+            )
         if time.tzinfo is None and self.zone is None:
             raise CourseworkError(
                 f"{what} is {text!r}, with no time zone. Set c.Coursework.timezone in nbgrader_config.py."

@@ -14,7 +14,8 @@ PACKAGE = Path(__file__).parent.parent
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent.parent
 """A wheel carries the repository's files under template/. In a checkout they are taken from their home."""
 DOCS = tuple(
-    f"docs/{page}.md" for page in ("lecturers", "lms", "team", "writing-questions", "marking", "security")
+    f"docs/{page}.md"
+    for page in ("lecturers", "lms", "team", "queries", "writing-questions", "marking", "security")
 )
 EVERY_COURSE = (CONFIG, ".gitignore", "autograded/README.md", *DOCS)
 PM25_COURSE = ("data/README.md", "docs/students.md", "source/*/*.ipynb", "source/*.txt")

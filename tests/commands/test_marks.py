@@ -193,6 +193,13 @@ def test_pages_are_blind_even_and_keep_their_shares(book):
     assert {book.stands(f"student{n}") for n in range(7)} == {9}
 
 
+def test_a_task_shows_the_cells_that_the_student_added(book):
+    book.mark("ada", replace(sums(), extra=["The sum is $n^2$.", "plt.title('$n^2$')"]))
+    marks(book, "--markers", "ann")
+    assert page_of(book, "ann").count("<msup>") == 1 and "plt.title" in page_of(book, "ann")
+    assert "The sum is $n^2$." in blank_sheet(book)[0]["answer"]
+
+
 def test_referred_and_held_answers_are_in_the_queue(book):
     book.mark("ada", sums("odd", referred="It earned nothing."))
     book.mark("bo", sums("odder", held="It passed for the student."))

@@ -17,6 +17,8 @@ from coursework.team.blind import Blind
 from coursework.team.queue import Case, is_about_all_answers
 from coursework.team.scheme import Scheme
 
+SCRIPTS = ("marking-work.js", "marking-view.js", "marking-keys.js")
+
 
 def marking_page(
     heading: Heading,
@@ -41,7 +43,7 @@ def marking_page(
         "questions": {name: _question(question, schemes[name]) for name, question in questions.items()},
         "cases": [_case(case, blind.aliases) for case in cases],
     }
-    script = files(__package__).joinpath("templates/marking.js").read_text("utf-8")
+    script = "".join(files(__package__).joinpath("templates", name).read_text("utf-8") for name in SCRIPTS)
     return page(
         "marking.html",
         heading,
@@ -72,20 +74,26 @@ def _case(case: Case, aliases: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
+def _extra(source: str) -> QuestionResult:
+    """A cell that the student added, which is how a task is answered. Maths or a picture shows it to be markdown."""
+    is_written = re.search(r"^[^'\"#\n]*(\$[^$\n]*\$|\]\((attachment|data):)", source, re.MULTILINE)
+    return QuestionResult("", "", answer=source, is_code=not is_written)
+
+
 def _evidence(case: Case, hide: Callable[[str], str]) -> dict[str, Any]:
-    question, result, whole = case.question, case.grade.result, is_about_all_answers(case.question)
-    own = question.found
+    question, own, whole = case.question, case.question.found, is_about_all_answers(case.question)
+    result, place = case.grade.results[question.notebook], f"{own.id.rpartition('/')[2]}:"
     answers: list[QuestionResult] = [own]
     if whole:
-        answers = [q.found for q in case.grade.questions if q.found.answer and not q.found.blank]
-    findings = [line for line in [*result.lint, *result.slow] if whole or line.startswith(f"{own.id}:")]
+        answers = [found for found in result.questions if found.answer and not found.blank]
+    findings = [line for line in [*result.lint, *result.slow] if whole or line.startswith(place)]
     return {
         "id": case.id,
         "question": question,
         "whole": whole,
         "students": len(case.references),
         "answers": [replace(found, answer=hide(found.answer), error=hide(found.error)) for found in answers],
-        "extra": list(map(hide, result.extra)) if whole or own.blank else [],
+        "extra": [_extra(hide(source)) for source in result.extra if whole or own.blank],
         "findings": list(map(hide, findings)),
         "why": hide(own.held or own.referred),
         "reasons": list(

@@ -35,7 +35,11 @@ def _cases(
         for question in grade.questions if grade.is_current and not grade.result.unreadable else []:
             if question.points and is_wanted(grade, question):
                 whole = is_about_all_answers(question)
-                answers = [q.found for q in grade.questions] if whole else [question.found]
+                answers = (
+                    [q.found for q in grade.questions if q.notebook == question.notebook]
+                    if whole
+                    else [question.found]
+                )
                 seen = (
                     [(a.error, a.plots) for a in answers],
                     grade.result.extra if question.found.blank else [],

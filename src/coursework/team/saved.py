@@ -1,4 +1,4 @@
-"""Reading the file that a marker's page saves. templates/marking.js writes it."""
+"""Reading the file that a marker's page saves. pages/templates/marking-keys.js writes it."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping

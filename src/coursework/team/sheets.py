@@ -89,8 +89,9 @@ def to_settle(disputes: Sequence[Disagreement]) -> list[Line]:
 
 
 def _evidence(grade: StudentGrade, question: QuestionMark) -> dict[str, str]:
-    result, own = grade.result, question.found
-    everything = "\n\n".join(f"# {q.id}\n{q.answer}" for q in result.questions if q.answer)
+    result, own = grade.results[question.notebook], question.found
+    cells = [(q.id, q.answer) for q in result.questions] + [("an extra cell", text) for text in result.extra]
+    everything = "\n\n".join(f"# {name}\n{text}" for name, text in cells if text)
     earlier = [f"Before, it had {question.earlier_mark:g}."] if question.earlier_mark is not None else []
     return {
         "name": grade.name,

@@ -410,3 +410,21 @@ def test_several_notebooks_and_a_module_are_collected_by_their_content(week):
         "util.py": b"x = 1",
     }
     assert "No readable primes.ipynb from: b (8)" in said
+
+
+def test_a_sheet_that_has_lost_its_zeros_gives_the_same_ids(week):
+    week, pupil = week(Blackboard()), replace(ANN, username="00123")
+    week.collect([pupil], [replace(pupil, username="123")])
+    assert week.course.sql("select id, last_name from student") == [("00123", "O'Neil")]
+
+
+def test_a_team_collected_again_keeps_its_id_and_takes_a_members_extension(week):
+    week, team = week(Moodle()), [replace(pupil, group="Team 1", time=TWO_DAYS_LATE) for pupil in (ANN, AWAY)]
+    files = {"Team 1_9_assignsubmission_file/a.ipynb": week.notebook(1)}
+    week.collect(files, team)
+    week.mark()
+    shutil.rmtree(week.course.root / "submitted/Team-1")
+    week.collect(files, team)
+    week("adjust", "--student", "bo@uni.edu", "--extension", "2027-02-11 12:00", "--reason", "Ill.")
+    week("export")
+    assert week.cells(team) == ["5.4", "5.4"]

@@ -219,3 +219,13 @@ def test_the_column_can_be_named(filled, column):
 def test_a_refusal_names_the_cause(filled, sheet, totals, options, message):
     with pytest.raises(CourseworkError, match=message):
         filled(sheet, totals, **options)
+
+
+def test_valid_utf_8_is_never_read_as_windows_1252(filled):
+    name = "蛊钒厉根" * 3
+    assert filled(CANVAS.replace("Müller, Zoë", name), {"101": 1}).people[0].name == name
+
+
+def test_a_brightspace_row_needs_only_one_of_its_ids(filled):
+    sheet = BRIGHTSPACE.replace("#zoë", "#")
+    assert filled(sheet, {"20067930": 41.5}).content.decode() == marked(sheet)

@@ -37,14 +37,9 @@ def export(assignment: Assignment, sheet: Path | None = None, column: str | None
             ]
             barred: set[str] = set()
             if people and grid:
-                filled = upload.fill_sheet(assignment, cohort, people, grid)
+                filled = upload.fill_sheet(assignment, cohort, people, grid, is_fresh=bool(sheet))
                 labels, barred = {grade.student: grade.label for grade in cohort}, filled.barred
                 lines += [*filled.lines, *upload.about_people(assignment, people, grid, labels)]
-                if not sheet and (len(grid.columns) > 1 or filled.column.comment is not None):
-                    lines += [
-                        f"  The rest of the sheet is as you gave it on {people.given}. If marks or comments have "
-                        "been entered in the LMS since, uploading would undo them: give a new sheet with --sheet."
-                    ]
             else:
                 upload.remove_uploads(assignment)
             lines += _remove_stale_feedback(assignment, upload.feedback_digest(cohort, people, barred))

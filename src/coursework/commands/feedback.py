@@ -1,7 +1,6 @@
 """`feedback`: a page for each student, and the same in the form that their LMS takes back."""
 
 import secrets
-import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
 
@@ -29,11 +28,7 @@ def feedback(assignment: Assignment) -> Iterator[str]:
         upload.nothing_stale_on_failure(assignment),
         open_cohort(assignment, publishing=True, pictures=False) as (cohort, state),
     ):
-        current = _write_pages(assignment, cohort)
-        lines = [
-            f"Wrote {counted(current, 'page')}: {assignment.course.shown(assignment.feedback('<student>'))}",
-            *state,
-        ]
+        lines = [*_write_pages(assignment, cohort), *state]
         people, barred = class_list.read(assignment), set[str]()
         if people:
             barred = {entry.person.key for entry in people.entries if entry.person.closed}
@@ -52,22 +47,29 @@ def feedback(assignment: Assignment) -> Iterator[str]:
 
 
 def _no_comments(lms: str) -> list[str]:
-    advice = (
-        "Blackboard takes feedback only in its sheet. Download this assignment's column alone, with "
-        "Include Comments for this Column, and give it with `export --sheet`."
-    )
-    return [advice] * (lms == "Blackboard")
+    how = SYSTEMS[lms].comment_help
+    return [
+        f"{lms} takes feedback only in its sheet. Get one with {how}, and give it to `export --sheet`."
+    ] * bool(how)
 
 
-def _write_pages(assignment: Assignment, cohort: Sequence[StudentGrade]) -> int:
+def _write_pages(assignment: Assignment, cohort: Sequence[StudentGrade]) -> Iterator[str]:
     """Work that has to be marked again keeps its last page. Plots are read for one student at a time."""
-    heading, current = heading_of(assignment), [grade.student for grade in cohort if grade.is_current]
+    heading, current, kept = (
+        heading_of(assignment),
+        [grade.student for grade in cohort if grade.is_current],
+        [],
+    )
     with open_rows(assignment) as rows:
         for grade in each_grade(rows, current):
             write_page(assignment, grade.student, feedback_page(heading, grade))
-    for grade in (grade for grade in cohort if grade.status is Status.ABSENT):
-        shutil.rmtree(assignment.feedback(grade.student).parent, ignore_errors=True)
-    return len(current)
+    for grade in (grade for grade in cohort if not grade.is_current):
+        for notebook in assignment.notebooks if grade.status is Status.ABSENT else ():
+            assignment.feedback(grade.student, notebook).unlink(missing_ok=True)
+        kept += [grade.label] * assignment.feedback(grade.student).exists()
+    yield f"Wrote {counted(len(current), 'page')}: {assignment.course.shown(assignment.feedback('<student>'))}"
+    if kept:
+        yield f"  Left as they were, and out of date until the work is marked again: {listed(kept)}"
 
 
 def write_page(assignment: Assignment, student: str, page: str) -> None:
@@ -93,9 +95,9 @@ def _write_zip(
     system = SYSTEMS[people.lms if people else max(set(sources), key=sources.count, default="plain")]
     if not system.feedback_help:
         return [] if people else _no_comments(system.name)
-    if system.name == "Moodle" and not people:
+    if not (system.ids_last or people):
         return [
-            "No zip was made for Moodle, since only its grading worksheet tells a student's number from a team's. "
+            f"No zip was made for {system.name}, since only its grading worksheet tells students from teams. "
             f"Run `coursework export {assignment.name} --sheet FILE`, then this again."
         ]
     sent, unsent, held = 0, list[str](), []

@@ -66,7 +66,12 @@ def column_for(
 
 
 def fill_sheet(
-    assignment: Assignment, cohort: Sequence[StudentGrade], people: ClassList, sheet: Sheet
+    assignment: Assignment,
+    cohort: Sequence[StudentGrade],
+    people: ClassList,
+    sheet: Sheet,
+    *,
+    is_fresh: bool = False,
 ) -> Filled:
     column = column_for(assignment, sheet, people, cohort[0].out_of, None)
     marks: dict[str, tuple[float, str]] = {}
@@ -86,10 +91,15 @@ def fill_sheet(
         f"Filled {what} into the {people.lms} column {sheet.heading(column)!r}: {assignment.course.shown(path)}"
     ]
     lines += [f"  Upload it in {people.lms}: {sheet.system.sheet_help}."]
+    if not is_fresh and (len(sheet.columns) > 1 or column.comment is not None):
+        lines += [
+            f"  The rest of the sheet is as you gave it on {people.given}. If marks or comments have been entered "
+            "in the LMS since, uploading would undo them: give `export` a new sheet with --sheet."
+        ]
     remarks = defaultdict(list, {"Left as they were, having no final mark yet": waiting})
     for key, why in left.items():
         remarks[f"Left alone ({why})"].append(people.by_key[key].label)
-    if people.lms == "Moodle":
+    if sheet.system.skips_zero:
         zeros = [
             people.by_key[key].label for key, (total, _) in marks.items() if not total and key not in left
         ]

@@ -137,7 +137,8 @@ def cohort(rows: Rows) -> dict[str, str]:
         expected = {entry.work or entry.student: entry.team or entry.name for entry in entries}
     else:
         entries_elsewhere = [entry for other in others(assignment) for entry in other.entries]
-        foreign = _ids_of_other_assignments(assignment, submitted, entries_elsewhere)
+        is_anyone_missing = names.keys() - set(submitted)
+        foreign = is_anyone_missing and _ids_of_other_assignments(assignment, submitted, entries_elsewhere)
         names |= {entry.student: entry.name for entry in entries_elsewhere if entry.name}
         expected = {student: name for student, name in names.items() if student not in foreign}
     return {who: expected.get(who) or names.get(who, "") for who in {*submitted, *rows.records, *expected}}
@@ -147,11 +148,14 @@ def _ids_of_other_assignments(
     assignment: Assignment, submitted: Sequence[str], entries: list[Entry]
 ) -> set[str]:
     """The ids that say nothing about who is absent here, when this assignment has no sheet."""
+    from coursework.lms.systems import SYSTEMS
+
     origin = next(filter(None, (read_origin(assignment.submitted(who)) for who in submitted[:20])), None)
+    system = SYSTEMS[origin.lms if origin else "plain"]
     foreign = {entry.work for entry in entries if entry.team and entry.work != entry.student}
-    if origin and origin.lms in ("Moodle", "Brightspace"):
+    if not (system.ids_last and system.ids_in_sheet):
         foreign |= {entry.student for entry in entries}
-    if origin and origin.lms == "Moodle":
+    if not system.ids_last:
         foreign |= {who for other in assignment.course.assignments() for who in other.students()}
     return foreign
 

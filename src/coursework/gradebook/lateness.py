@@ -26,6 +26,8 @@ class Deadline:
             rows.duedate and rows.duedate.replace(tzinfo=UTC)
         )
         self.listed = class_list.read(self.assignment)
+        people = (entry.person for entry in self.listed.entries) if self.listed else ()
+        self.has_times = any(person.time or person.nothing_sent for person in people)
         configured = self._configured(settings.extensions, "The extension")
         self.extensions = self._by_work(configured) | self._by_work(rows.extensions)
         self.stated = self._by_work(self._configured(settings.received, "The time received"))
@@ -107,7 +109,7 @@ class Deadline:
                     "and deadlines, or waive the penalty with `coursework adjust`."
                 )
         elif self.due or is_extended:
-            if person and is_newer and (person.time or person.nothing_sent):
+            if person and is_newer and origin and origin.late is None and self.has_times:
                 return "This work is newer than the LMS's sheet. Give a new sheet with --sheet, for its time."
             if person and person.time:
                 return f"The sheet's time {person.time!r} is not a clear date and time. Download it again."

@@ -13,7 +13,7 @@ from coursework.gradebook.tables import STUDENTS
 from coursework.lms import dates, sheets
 from coursework.lms.matching import match_work, require_a_match
 from coursework.lms.names import assign_ids, folded, same_name, student_id, unused_id
-from coursework.lms.people import Match, People, Person, same_people
+from coursework.lms.people import Match, People, Person, same_people, spellings
 from coursework.lms.store import Origin, origins
 from coursework.lms.systems import SYSTEMS
 
@@ -74,7 +74,7 @@ class Linker:
         for entry in entries:
             person = entry.person
             others = sorted(person.ids.values(), key=lambda text: "@" in text)
-            aliases = [person.key] * (self.sheet.system.name != "Moodle")
+            aliases = [person.key] * ids_last
             aliases += [
                 a for a in [*others, person.email.partition("@")[0]] if self.people.with_id(a) == [person]
             ]
@@ -96,7 +96,7 @@ class Linker:
         assert self.sheet
         origin, person = self.work.get(entry.work), entry.person
         is_legible = self.sheet.table.is_unicode or person.name.isascii()
-        entry.name = person.name if is_legible else origin.name if origin and not entry.team else ""
+        entry.name = person.name * is_legible or (origin.name if origin and not entry.team else "")
         last = self.before.by_key.get(person.key) if self.before else None
         if not self.path:
             entry.digest, entry.resubmitted = (last.digest, last.resubmitted) if last else ("", False)
@@ -122,7 +122,7 @@ class Linker:
         same = {(origin.lms, origin.id): student for student, origin in self.work.items() if origin}
         usual = assign_ids(senders, [*enrolled, *self.work])
         used = set(map(folded, [*enrolled, *self.work, *listed.by_student]))
-        teams: dict[str, str] = {}
+        teams = self._earlier_teams()
         ids = {}
         for id, origin in senders.items():
             match, name = matches.get(id, Match()), enrolled.get(usual[id], "")
@@ -131,7 +131,10 @@ class Linker:
             if owner and not (match.by_name and there and there.lms == origin.lms and there.id != id):
                 if match.team and not owner.work and match.team not in teams:
                     teams[match.team] = unused_id(_team_id(match.team), used)
-                ids[id] = owner.work or teams.get(match.team) or owner.student
+                # A spreadsheet may have changed the spelling of the sheet's id, as by dropping its zeros.
+                is_same = system.ids_last and spellings(id)[-1] == spellings(owner.student)[-1]
+                own = usual[id] if is_same and owner.student not in enrolled else owner.student
+                ids[id] = owner.work or teams.get(match.team) or own
             elif (origin.lms, id) in same:
                 ids[id] = same[origin.lms, id]
             elif usual[id] in listed.by_student or (
@@ -141,6 +144,14 @@ class Linker:
             else:
                 ids[id] = usual[id]
         return ids
+
+    def _earlier_teams(self) -> dict[str, str]:
+        """The ids that teams of each name had before, where this assignment has no work under them."""
+        lists = [*class_list.others(self.assignment), *filter(None, [self.before])]
+        entries = (entry for each in lists for entry in each.entries if entry.work not in self.work)
+        return {
+            entry.team: entry.work for entry in entries if entry.team and entry.work == _team_id(entry.team)
+        }
 
     def save(self, listed: ClassList) -> None:
         """Store the list and the sheet, and give nbgrader the names and addresses that it lacks."""

@@ -29,6 +29,7 @@ _MAX_COMMENT_LENGTH = 1000
 class Blackboard(System):
     name = "Blackboard"
     sheet_help = "Full Grade Centre → Work Offline → Upload"
+    comment_help = "Work Offline → Download → Selected Column → Include Comments for this Column"
 
     def uploads(self, members: Sequence[Member], expected: Expected) -> list[Upload]:
         files: dict[tuple[datetime, str], list[tuple[str, Member]]] = {}
@@ -73,7 +74,7 @@ class Blackboard(System):
         username = header.find("username")
         names = [at for at in (header.find("first name"), header.find("last name")) if at is not None]
         marks = [column.index for column in self.columns(table)]
-        return people_in(table, *((2, [1, 0]) if username is None else (username, names)), marks)
+        return people_in(table, *(([2], [1, 0]) if username is None else ([username], names)), marks)
 
     def columns(self, table: Table) -> list[Column]:
         header = table.header

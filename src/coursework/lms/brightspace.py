@@ -28,7 +28,7 @@ class Brightspace(System):
     name = "Brightspace"
     sheet_help = "Grades → Enter Grades → Import. Students see imported marks at once"
     feedback_help = "Assignments → the assignment → Add Feedback Files"
-    ids_last = False
+    ids_in_sheet = False
     uploads_add_up = True
 
     def uploads(self, members: Sequence[Member], expected: Expected) -> list[Upload]:
@@ -58,9 +58,13 @@ class Brightspace(System):
 
     def people(self, table: Table) -> list[tuple[Person, Row]]:
         header = table.header
-        key = header.find("username", "orgdefinedid", "org defined id") or 0
+        keys = [
+            at
+            for at in (header.find("username"), header.find("orgdefinedid", "org defined id"))
+            if at is not None
+        ]
         names = [at for at in (header.find("first name"), header.find("last name")) if at is not None]
-        return people_in(table, key, names, [column.index for column in self.columns(table)])
+        return people_in(table, keys, names, [column.index for column in self.columns(table)])
 
     def columns(self, table: Table) -> list[Column]:
         columns = []
@@ -75,11 +79,14 @@ class Brightspace(System):
     def owners(self, origin: Origin, people: People) -> Match:
         """The sheet lacks the download's id. The first word of the name may be a username, or a first name."""
         first, _, rest = origin.name.partition(" ")
-        users = [p for p in people.with_id(first) if (same_name(rest, p.name) if p.name else first == p.key)]
+        users = [person for person in people.with_id(first) if first in person.ids.values()]
+        users = [person for person in users if not person.name or same_name(rest, person.name)]
         namesakes = people.named(origin.name)
         if len(users) == 1 and not namesakes:
             return Match(users)
-        found = namesakes or users or people.named(rest) * (not first[:1].isupper())
+        found = namesakes or users
+        if not found and not (first.isalpha() and first.istitle()):  # The sheet may leave usernames out.
+            found = [person for person in people.named(rest) if "username" not in person.ids]
         doubt = f"could be {' or '.join(person.label for person in found)}" * (len(found) > 1)
         return Match(found, doubt=doubt, by_name=True)
 

@@ -19,7 +19,7 @@ _REST = r"_(?:(?P<attachment>[0-9]{1,20})_(?P<original>.+)|(?P<typed>text\.html|
 _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<user>anon_[A-Za-z0-9]+){_REST}")
 _AFTER_NAME = re.compile(rf"_(?P<late>LATE_)?(?P<user>[0-9]{{1,20}}){_REST}")
 _WORK = re.compile(r"(.*?)(?:-\d+| ?\(\d+\))*(\.ipynb|\.zip)", re.I)
-_HEADING = re.compile(r"(.*\S)\s*\(\d+\)", re.S)
+_HEADING = re.compile(r"(.*\S)\s*[(（]\d+[)）]", re.S)
 
 
 class _File(NamedTuple):
@@ -54,7 +54,7 @@ class Canvas(System):
 
     def people(self, table: Table) -> list[tuple[Person, Row]]:
         user, name = table.header.find("id") or 0, table.header.find("student") or 0
-        return people_in(table, user, [name], [column.index for column in self.columns(table)])
+        return people_in(table, [user], [name], [column.index for column in self.columns(table)])
 
     def columns(self, table: Table) -> list[Column]:
         points = next((row for row in table.body if row.find("points possible") is not None), None)

@@ -141,7 +141,9 @@ class _Collector:
             here = [*(folder / f"{name}.ipynb" for name in self.choosers), *folder.glob("*.py")]
             files = {path.name: path.read_bytes() for path in here if path.is_file()} | files
         try:
-            effect = store(folder, origin, files, damaged=latest.damaged)
+            effect = store(
+                folder, origin, files, damaged=latest.damaged, is_whole=not self.system.uploads_add_up
+            )
         except OSError as error:
             raise CourseworkError(f"Cannot write {folder}: {error}. Mend that and collect again.") from error
         if effect == "kept":
@@ -183,7 +185,7 @@ class _Collector:
             supersedes=[earlier for earlier in supersedes if earlier != digest],
             id=upload.id,
             path=(holders or members)[-1].path,
-            date=_latest_date(members) if self.system.name == "plain" else self.date,
+            date=_latest_date(members) if self.system.uploads_add_up else self.date,
             comment=" ".join(dict.fromkeys(each.comment for each in uploads if each.comment)),
         )
 

@@ -27,6 +27,7 @@ class Moodle(System):
         "Its settings must have Feedback files switched on"
     )
     ids_last = False
+    skips_zero = True
     line_break = "<br>"
 
     def uploads(self, members: Sequence[Member], expected: Expected) -> list[Upload]:
@@ -57,7 +58,7 @@ class Moodle(System):
         if header.find("identifier") is None:
             sent, changeable = min(_dated(header)), min(_dated(header)) - 1
         found = []
-        for person, row in people_in(table, key, [] if name is None else [name], []):
+        for person, row in people_in(table, [key], [] if name is None else [name], []):
             if match := _PARTICIPANT.fullmatch(person.key):
                 person.key, person.time = match[1], row[sent].strip("-")
                 _read_status(person, row[status])
@@ -77,7 +78,10 @@ class Moodle(System):
             maximum = grade + 1
             comment = modified + 1 if modified is not None and header[modified + 1] else None
         stated = rows[0][maximum]
-        scale = "a scale" if header.find("scale") is not None or re.search(r"[^\d\s.,']", stated) else ""
+        is_scale = header.find("scale") is not None or (
+            number(stated) is None and letters(stated).strip("0123456789")
+        )
+        scale = (stated or "a scale") if is_scale else ""
         return [Column(grade, header[grade], stated, scale, comment, modified=modified)]
 
     def owners(self, origin: Origin, people: People) -> Match:
@@ -125,7 +129,7 @@ def _grade_and_date(header: Row, rows: list[Row]) -> tuple[int | None, int | Non
     """`Last modified (grade)` names the grade's column. Failing that, the grade precedes the maximum."""
     dated = _dated(header)
     for modified, word in reversed(dated.items()):
-        if (grade := header.find(folded(word))) is not None:
+        if (grade := header.find(word)) is not None:
             return grade, modified
     if (grade := header.find("grade")) is not None:
         return grade, None

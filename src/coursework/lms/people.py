@@ -11,7 +11,7 @@ from coursework.lms.names import composed, folded, letters, name_parts, words
 from coursework.lms.table import Row, Table, unprotected
 
 _ID_HEADING = re.compile(
-    r" (user ?name|login|e ?mail|user id|student id|orgdefinedid|id (number|nummer)|matrikelnummer"
+    r" (user ?name|login|e ?mail|user id|student id|org ?defined ?id|id (number|nummer)|matrikelnummer"
     r"|número de id|numéro d identification) "
 )
 _GROUP_HEADING = re.compile(r" (groups?( name)?|team|groupe|groep|grupp?[aeo]?|группа|小组|グループ) ")
@@ -68,25 +68,30 @@ class Match:
         return bool(self.people) and not self.doubt
 
 
-def people_in(table: Table, key: int, name: Sequence[int], marks: Iterable[int]) -> list[tuple[Person, Row]]:
-    """What every LMS's sheet says of a person. `name` has the columns of the name, and `marks` those of marks."""
+def people_in(
+    table: Table, keys: Sequence[int], name: Sequence[int], marks: Iterable[int]
+) -> list[tuple[Person, Row]]:
+    """What every LMS's sheet says of a person, given the columns that can be a row's key, its name and its marks."""
 
     def cell(row: Row, column: int) -> str:
         return unprotected(row[column]).removeprefix("#")  # Brightspace starts each id with this sign.
+
+    def key_of(row: Row) -> str:
+        return next((cell(row, key) for key in keys if cell(row, key) and row[key] != headings[key]), "")
 
     def holds_ids(column: int) -> bool:
         cells = [row[column] for row in rows if row[column]]
         return bool(_ID_HEADING.search(words(headings[column]))) or all(map(_ADDRESS.fullmatch, cells))
 
     headings = table.header.cells
-    rows = [row for row in table.body if cell(row, key) and row[key] != headings[key]]
+    rows = [row for row in table.body if key_of(row)]
     others = sorted(set(range(len(headings))) - set(marks))
     group = next((column for column in others if _GROUP_HEADING.fullmatch(words(headings[column]))), None)
     id_columns = {words(headings[column]).strip(): column for column in others if holds_ids(column)}
     found = []
     for row in rows:
         ids = {heading: text for heading, column in id_columns.items() if (text := cell(row, column))}
-        person = Person(cell(row, key), " ".join(row[column] for column in name).strip(), row.line, ids)
+        person = Person(key_of(row), " ".join(row[column] for column in name).strip(), row.line, ids)
         person.group = "" if group is None else row[group]
         found.append((person, row))
     return found

@@ -55,11 +55,16 @@ def origins(students: Iterable[str], folder_of: Callable[[str], Path]) -> dict[s
     return {who: o if not o or o.id else replace(o, id=username_of(who)) for who, o in found.items()}
 
 
-def store(folder: Path, origin: Origin, files: Mapping[str, bytes], *, damaged: bool) -> Effect:
-    """Put the work in `folder`, unless what is there is the same or later."""
+def store(
+    folder: Path, origin: Origin, files: Mapping[str, bytes], *, damaged: bool, is_whole: bool
+) -> Effect:
+    """Put the work in `folder`, unless what is there is the same or later.
+
+    `is_whole` says that a download shows all that counts at its time, so that with no dates the last one is believed.
+    """
     _finish_interrupted(folder)
     current = read_origin(folder)
-    effect = _effect(folder, current, origin, damaged)
+    effect = _effect(folder, current, origin, damaged, is_whole)
     if effect in ("new", "replaced"):
         for name, content in files.items():
             (_draft(folder) / name).parent.mkdir(parents=True, exist_ok=True)
@@ -81,7 +86,7 @@ def _write_origin(folder: Path, origin: Origin) -> None:
     write_whole(folder / ATTEMPT, json.dumps(asdict(origin), indent=1).encode())
 
 
-def _effect(folder: Path, current: Origin | None, new: Origin, damaged: bool) -> Effect:
+def _effect(folder: Path, current: Origin | None, new: Origin, damaged: bool, is_whole: bool) -> Effect:
     if not folder.is_dir() or not any(folder.iterdir()):
         return "new"
     if current and current.digest == new.digest:
@@ -103,9 +108,7 @@ def _effect(folder: Path, current: Origin | None, new: Origin, damaged: bool) ->
             gap = datetime.fromisoformat(new.date) - datetime.fromisoformat(current.date)
             if abs(gap) > timedelta(minutes=1):
                 return "replaced" if gap > timedelta() else "kept"
-        if (
-            new.lms == "Moodle"
-        ):  # Moodle sends only the latest work, so the download that is given last is believed.
+        if is_whole:
             return "replaced"
     return "kept" if was_here else "replaced"
 

@@ -68,8 +68,14 @@ class System:
     """Where to click to upload the filled sheet."""
     feedback_help = ""
     """Where to click to upload the zip of feedback. It is empty if the LMS takes none."""
+    comment_help = ""
+    """How to get a sheet with a column for comments, if that is the only way to return feedback."""
     ids_last = True
-    """Whether a person has the same id in every assignment's download."""
+    """Whether a person's id is the same in every assignment. If not, only the sheet says whose work is whose."""
+    ids_in_sheet = True
+    """Whether the sheet has the ids that the download uses."""
+    skips_zero = False
+    """Whether its import may pass over a mark of 0."""
     files_in_upload_order = False
     """Whether the later of two files in one upload is the newer."""
     uploads_add_up = False

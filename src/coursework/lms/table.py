@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from coursework.errors import CourseworkError
-from coursework.lms.names import folded
+from coursework.lms.names import words
 
 MAX_SHEET_BYTES = 100_000_000
 _HEADER_WITHIN_ROWS = 30
@@ -48,9 +48,9 @@ class Row:
         return quoted[1].replace('""', '"') if quoted else raw
 
     def find(self, *headings: str) -> int | None:
-        """The position of the first of these headings that the row has. They are given in lower case."""
-        cells = [folded(cell).replace("_", " ") for cell in self.cells]
-        return next((cells.index(heading) for heading in headings if heading in cells), None)
+        """The position of the first of these headings that the row has. Only their words are compared."""
+        cells = [words(cell) for cell in self.cells]
+        return next((cells.index(heading) for heading in map(words, headings) if heading in cells), None)
 
 
 @dataclass
@@ -94,9 +94,10 @@ def read(sheet: Path, is_header: Callable[[Row], bool], expected: str, *, window
 
     content, encodings = _content(sheet), _UNICODE + ["cp1252"] * windows
     # Names and code are not prose: no text is too untidy, and no guess at the language has a say.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         content, cp_isolation=encodings, threshold=10, language_threshold=2, preemptive_behaviour=False
-    ).best()
+    )
+    match = min(matches, key=lambda match: match.encoding not in _UNICODE, default=None)
     if match is None:
         raise CourseworkError(
             f"{sheet} is not saved in the UTF-8 encoding, but in one such as Windows-1252, Mac Roman or GBK, so its "

@@ -194,10 +194,10 @@ def test_pages_are_blind_even_and_keep_their_shares(book):
 
 
 def test_a_task_shows_the_cells_that_the_student_added(book):
-    book.mark("ada", replace(sums(), extra=["The sum is $n^2$.", "plt.title('$n^2$')"]))
+    book.mark("ada", replace(sums(), extra=["It's $n^2$.", "plt.title('$n^2$')"]))
     marks(book, "--markers", "ann")
     assert page_of(book, "ann").count("<msup>") == 1 and "plt.title" in page_of(book, "ann")
-    assert "The sum is $n^2$." in blank_sheet(book)[0]["answer"]
+    assert "It's $n^2$." in blank_sheet(book)[0]["answer"]
 
 
 def test_referred_and_held_answers_are_in_the_queue(book):

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib.resources import files
@@ -18,6 +19,10 @@ from coursework.team.queue import Case, is_about_all_answers
 from coursework.team.scheme import Scheme
 
 SCRIPTS = ("marking-work.js", "marking-view.js", "marking-keys.js")
+# This finds TeX or a picture that is not inside one of Python's strings or comments.
+WRITTEN = re.compile(
+    r"""^(?:[^'"#\n]|(?<=[^\Wfrb])')*(?:\$[^$\n]*\$|\]\((?:attachment|data):)""", re.MULTILINE
+)
 
 
 def marking_page(
@@ -76,8 +81,7 @@ def _case(case: Case, aliases: Mapping[str, str]) -> dict[str, Any]:
 
 def _extra(source: str) -> QuestionResult:
     """A cell that the student added, which is how a task is answered. Maths or a picture shows it to be markdown."""
-    is_written = re.search(r"^[^'\"#\n]*(\$[^$\n]*\$|\]\((attachment|data):)", source, re.MULTILINE)
-    return QuestionResult("", "", answer=source, is_code=not is_written)
+    return QuestionResult("", "", answer=source, is_code=not WRITTEN.search(source))
 
 
 def _evidence(case: Case, hide: Callable[[str], str]) -> dict[str, Any]:

@@ -428,3 +428,13 @@ def test_a_team_collected_again_keeps_its_id_and_takes_a_members_extension(week)
     week("adjust", "--student", "bo@uni.edu", "--extension", "2027-02-11 12:00", "--reason", "Ill.")
     week("export")
     assert week.cells(team) == ["5.4", "5.4"]
+
+
+def test_a_person_is_not_taken_for_the_team_that_was_stored_under_their_number(week):
+    first, second = week(Moodle()), week(Moodle("More", offset=50), "more")
+    first.collect([TWIN]), first.collect([TWIN], [TWIN])
+    second.collect({"Pandas_2_assignsubmission_file/a.ipynb": second.notebook(1)})
+    submitted = first.course.root / "submitted"
+    (submitted / "2--2/more").rename(submitted / "2/more")
+    with pytest.raises(CourseworkError, match="shares the id 2 with Pandas"):
+        class_list.ids_of(Course.at(first.course.root), "aoneil2@uni.edu")

@@ -7,13 +7,14 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import product
 from pathlib import Path
 
 from coursework.course.folder import Assignment, Course
 from coursework.errors import CourseworkError
 from coursework.files import write_whole
 from coursework.gradebook.rows import Rows
-from coursework.lms.names import student_id
+from coursework.lms.names import same_name, student_id
 from coursework.lms.people import People, Person, same_people
 from coursework.lms.store import read_origin
 
@@ -170,23 +171,35 @@ def student_called(assignment: Assignment, typed: str, submitted: Collection[str
 
 def ids_of(course: Course, typed: str) -> set[str]:
     """Every id of ours that is this one person, across the assignments."""
-    lists = list(filter(None, map(read, course.assignments())))
-    ours = [(each, each.by_student[typed]) for each in lists if typed in each.by_student]
-    if not ours and any(typed in assignment.students() for assignment in course.assignments()):
+    lists = {assignment: listed for assignment in course.assignments() if (listed := read(assignment))}
+    found = [(each, each.by_student[typed]) for each in lists.values() if typed in each.by_student]
+    if not found and any(typed in assignment.students() for assignment in course.assignments()):
         return {typed}
-    found = ours or [(each, entry) for each in lists if (entry := each.called(typed))]
-    if not found:
+    if not (found := found or [(each, entry) for each in lists.values() if (entry := each.called(typed))]):
         return {typed, student_id(typed)}
     first, entry = found[0]
-    same = (
-        other.by_key.get(same_people(first.people, other.people).get(entry.person.key, "")) for other in lists
-    )
-    ids = {entry.student, *(each.student for each in same if each)}
-    sharing = [each.by_student[id] for each in lists for id in ids if id in each.by_student]
-    # Moodle numbers each assignment afresh, so work collected without a sheet can have another person's id.
-    names = {tuple(sorted(each.person.name.split())) for each in sharing if each.person.name}
-    if len(names) > 1 and len(ids) > 1 or any(each.student not in ids for _, each in found):
-        raise _ambiguous(typed, [*sharing, *(each for _, each in found)])
+    keys = {
+        a: same_people(first.people, each.people, same_keys=each is first).get(entry.person.key)
+        for a, each in lists.items()
+    }
+    ids = {entry.student, *(lists[a].by_key[key].student for a, key in keys.items() if key)}
+    if any(each.student not in ids for _, each in found):
+        raise _ambiguous(typed, (each for _, each in found))
+    # Moodle's numbers repeat, so work that was collected without a sheet can be under another person's id.
+    for assignment, id in product(course.assignments(), ids):
+        origin = read_origin(assignment.submitted(id))
+        owners = lists[assignment].owners.get(id, []) if assignment in lists else []
+        is_theirs = any(owner.person.key == keys[assignment] for owner in owners)
+        if (
+            origin
+            and origin.lms == "Moodle"
+            and not is_theirs
+            and (owners or not same_name(origin.name, entry.person.name))
+        ):
+            raise CourseworkError(
+                f"{entry.label} shares the id {id} with {origin.name}, whose work is in "
+                f"{course.shown(assignment.submitted(id))}. Move that folder to another id first."
+            )
     return ids
 
 

@@ -109,6 +109,10 @@ def test_old_metadata_gives_the_same_questions_and_leaves_the_master_alone(tmp_p
         (answer("q1", "x = 1"), "Duplicate grade id: q1"),
         (answer("q9", "### BEGIN SOLUTION\nx = 1"), "no end solution.*cell q9"),
         (code("### BEGIN SOLUTION\nx = 1\n### END SOLUTION"), "non-solution cell.*BEGIN SOLUTION"),
+        (
+            code("", nbgrader={"grade": True, "solution": False, "locked": False, "schema_version": 3}),
+            "grade_id",
+        ),
         (graded("t", 1, "### AUTOTEST double(1)"), "no autotests.yml"),
     ],
 )
@@ -219,6 +223,8 @@ def test_a_mistyped_marker_is_a_leak(tmp_path, marker):
 
 
 LEAKS = {
+    "r has '### BEGIN SOLUTOIN'": [answer("r", SOLVED.replace("SOLUTION", "SOLUTOIN"))],
+    "r has 'END SOLUTION'": [answer("r", "### HERE GOES\nx = 3\n### END SOLUTION")],
     "has END HIDDEN TESTS with no marker": [graded("t", 1, HIDDEN.partition("\n")[2])],
     "'### BEGIN SOLUTON'": [answer("r", SOLVED + "\n### BEGIN SOLUTON\nx = 3\n### END SOLUTON")],
     "'=== BEGIN MARKSCHEME ==='": [

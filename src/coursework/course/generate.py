@@ -163,6 +163,8 @@ def _cause(error: BaseException) -> str:
     while type(error).__name__ == "ValidationError" and error.__context__:
         error = error.__context__
     said = " ".join(str(getattr(error, "message", error)).split()).rstrip(".") or type(error).__name__
+    if isinstance(error, KeyError):
+        said = f"a cell or the notebook has no {said}"
     for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
         if isinstance(cell := frame.f_locals.get("cell"), NotebookNode):
             source = frame.f_locals.get("orig_cell_source", cell.source)

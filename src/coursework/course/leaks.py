@@ -38,6 +38,8 @@ def _in_cells(master: Master, markers: Markers) -> Iterator[tuple[Cell, str]]:
             yield cell, f"would be released with {line!r} in it, and what follows. Mend the marker."
         elif end := markers.stray_end(cell):
             yield cell, f"has {end} with no marker to begin it, so the lines above it would be released."
+        elif cell.kind is Kind.ANSWER and (line := markers.missed_in(cell)):
+            yield cell, f"has {line!r}, but no sound marker to begin its solution. Mend the marker."
 
 
 def _unhidden_tests(master: Master) -> Iterator[tuple[Cell, str]]:

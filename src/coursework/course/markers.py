@@ -61,6 +61,16 @@ class Markers:
                     return end
         return ""
 
+    def missed_in(self, answer: Cell) -> str:
+        """A broken marker in an answer that has no sound one. nbgrader then blanks the cell, with what it provides."""
+        if any(begin in answer.source for begin, _ in self.pairs):
+            return ""
+        if line := self.left_in(answer.source):
+            provided = answer.source.partition(line)[0].split("\n")
+            if any(map(self.is_content, provided)):
+                return line
+        return next((end for _, end in self.pairs if end in answer.source and end not in answer.released), "")
+
 
 def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text).lower()

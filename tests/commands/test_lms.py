@@ -1,5 +1,6 @@
 """From an LMS's download and sheet to the filled sheet and the feedback that goes back."""
 
+import importlib
 import json
 import shutil
 from dataclasses import replace
@@ -29,6 +30,10 @@ from coursework.gradebook import class_list
 from coursework.gradebook.giving import give
 from coursework.gradebook.rows import open_rows
 from coursework.gradebook.saving import save
+from coursework.lms import dates
+from coursework.pages import Heading
+from coursework.pages.feedback import feedback_page
+from coursework.student_grade import Status, StudentGrade
 
 ANN, TWIN = Pupil(1, "Ann", "O'Neil", "ann_o"), Pupil(2, "Ann", "O'Neil", "aoneil2")
 LATE, AWAY = Pupil(3, "Zoë", "Müller", "zoe", TWO_DAYS_LATE), Pupil(4, "Bo", "Lee", "bo", None)
@@ -41,6 +46,11 @@ def template(new_small_course):
     course = new_small_course(timezone="Europe/London", deadlines=deadlines, late_percent_per_day=10)
     write_master(course.root / "source/more/more.ipynb", SUMS)
     course("release")
+    # Each command runs in a fork of this process, so what is loaded here is paid for once.
+    dates.parse(f"{ON_TIME:%A, %d %B %Y, %I:%M %p}")
+    for module in ("commands.collect", "commands.export", "commands.feedback"):
+        importlib.import_module(f"coursework.{module}")
+    feedback_page(Heading("", False), StudentGrade("", "", Status.MARKED, 0))
     return course
 
 

@@ -204,6 +204,20 @@ def test_blackboard_reads_a_translated_name_and_a_title_with_a_colon(course, wor
     assert [student.id for student in course.collect(files).students] == sorted(usernames)
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "Comments: I was ill.",
+        "Comments:\n\tI was ill.\nFiles:\nName: a",
+        "\nSubmission Field:\nI was\n\nComments:\nill.",
+    ],
+)
+def test_a_receipt_gives_up_the_students_words_however_it_is_laid_out(course, rest):
+    files = blackboard("ada", 1, {"a.ipynb": "NB"})
+    files[min(files)] += rest
+    assert course.collect(files).students[0].origin.comment == "I was ill."
+
+
 def test_a_translated_receipt_shows_only_what_the_student_wrote(course):
     files = {}
     for user, comment in (("a", "Geen opmerkingen."), ("b", "Geen opmerkingen."), ("c", "Ik heb uitstel.")):

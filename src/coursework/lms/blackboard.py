@@ -16,7 +16,8 @@ from coursework.lms.table import Row, Table
 # The word before the time is `attempt` in the system's language.
 _FILE = re.compile(r"(?P<stem>.+?_.+?)_[^\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<original>.+))")
 _RECEIPT = re.compile(r"[^:\n]*:(?P<name>.*)\((?P<username>[^()\n]+)\)\s*$", re.M)
-_SECTION = re.compile(r"\n\n[^\n:]{1,40}: *\n")
+_SECTION = re.compile(r"^(?:Comments:|\w[^\n:]{0,40}: *$)", re.M)
+_FILE_LIST = re.compile(r"\nFiles:\s*\n(?s:.*)|\n.*: *(?:\n+\t.*)+\s*\Z")
 _NOTHING_WRITTEN = re.compile(
     r"There (is|are) no student (submission text data|comments) for this assignment\.?"
 )
@@ -106,7 +107,7 @@ def _time(text: str) -> datetime | None:
 def _comments(receipts: Mapping[tuple[datetime, str], str]) -> dict[tuple[datetime, str], str]:
     """What each student typed. A receipt's sections are that text, their comments, and an indented list of files."""
     typed = {
-        key: [part.strip() for part in _SECTION.split(text)[1:] if not re.match(r"\s+\S[^\n]*:", part)]
+        key: [part.strip() for part in _SECTION.split(_FILE_LIST.sub("", text[:20_000]))[1:]]
         for key, text in receipts.items()
     }
     # In other languages, the sentence that fills an empty section is known only by being in most receipts.

@@ -139,18 +139,19 @@ def _separate_uploads(
 ) -> list[list[tuple[_File, Member]]]:
     """Canvas sends one upload, but downloads get merged. A new late flag or a repeated notebook shows it."""
     uploads: list[list[tuple[_File, Member]]] = []
+    names: list[str] = []
     for file, member in sorted(files, key=lambda pair: pair[0].attachment):
         if not uploads or file.late != uploads[-1][-1][0].late:
-            uploads.append([])
-        current = uploads[-1]
-        names = [_unnumbered(earlier) for earlier, _ in current]
+            uploads, names = [*uploads, []], []
+        current, name = uploads[-1], _unnumbered(file)
         current.append((file, member))
         # `part-1` and `part-2` may be two notebooks of one assignment. The later copy of each is then taken.
-        if len(notebooks) == 1 and _unnumbered(file) and _unnumbered(file) in names:
+        if len(notebooks) == 1 and name and name in names:
             # Files that were uploaded together have attachment ids close together.
-            cuts = range(len(names), names.index(_unnumbered(file)), -1)
+            cuts = range(len(names), names.index(name), -1)
             cut = max(cuts, key=lambda at: current[at][0].attachment - current[at - 1][0].attachment)
-            uploads[-1:] = current[:cut], current[cut:]
+            uploads[-1:], names = (current[:cut], current[cut:]), names[cut:]
+        names.append(name)
     return uploads
 
 

@@ -18,7 +18,7 @@ def parse(text: str) -> datetime | None:
 
 @cache
 def _parser(order: str) -> Any:
-    """A parser remembers the language that worked, which makes the rest of a sheet quick."""
+    """The library is imported only when there is a time to read, since most commands have none."""
     from dateparser.date import DateDataParser
 
     settings: Any = {"STRICT_PARSING": True, "RETURN_TIME_AS_PERIOD": True, "PARSERS": ["absolute-time"]}

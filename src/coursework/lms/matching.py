@@ -6,12 +6,10 @@ from pathlib import Path
 
 from coursework.errors import CourseworkError
 from coursework.lms.names import username_of
-from coursework.lms.people import Index, Match, People, Person
+from coursework.lms.people import Match, People, Person
 from coursework.lms.store import Origin
 from coursework.lms.system import System
 from coursework.lms.systems import SYSTEMS
-
-__all__ = ["Index", "match_work", "require_a_match"]
 
 
 def match_work(

@@ -8,7 +8,7 @@ from dataclasses import replace
 import nbformat
 import pytest
 from books import edit_master, sums
-from helpers import read_csv
+from helpers import read_csv, run
 from lms_samples import (
     DEADLINE,
     ON_TIME,
@@ -448,3 +448,27 @@ def test_a_person_is_not_taken_for_the_team_that_was_stored_under_their_number(w
     (submitted / "2--2/more").rename(submitted / "2/more")
     with pytest.raises(CourseworkError, match="shares the id 2 with Pandas"):
         class_list.ids_of(Course.at(first.course.root), "aoneil2@uni.edu")
+
+
+@pytest.mark.slow
+def test_a_student_fetches_the_page_that_feedback_wrote(week, tmp_path):
+    week, home = week(Canvas()), tmp_path / "home"
+    course = week.course
+    (home / "sums").mkdir(parents=True)
+    week.notebook(4).save(home / "sums/sums.ipynb")
+    exchange = [
+        f"--Exchange.root={tmp_path / 'exchange'}",
+        f"--Exchange.cache={tmp_path / 'cache'}",
+        "--course=c",
+    ]
+    (tmp_path / "exchange").mkdir()
+    course.nbgrader("release_assignment", "sums", *exchange)
+    run(home, "nbgrader", "submit", "sums", *exchange)
+    course.nbgrader("collect", "sums", *exchange)
+    week.collect([ANN])
+    week.mark()
+    week("feedback")
+    course.nbgrader("release_feedback", "sums", *exchange)
+    run(home, "nbgrader", "fetch_feedback", "sums", *exchange)
+    (page,) = home.glob("sums/feedback/*/sums.html")
+    assert "For 4 " in page.read_text()

@@ -238,6 +238,16 @@ def test_a_moodle_teams_mark_goes_to_its_members_and_not_to_its_number(week, fol
     assert sorted(week.people().values()) == [("Ann O'Neil", "marked")] * 2 + [("Bo Lee", "marked")]
 
 
+@pytest.mark.parametrize("sheet", [None, [TWIN]])
+def test_a_team_with_a_students_number_does_not_replace_their_work(week, sheet):
+    week = week(Moodle())
+    own = {week.lms.path(TWIN): week.notebook(2)}
+    team = {"Pandas_2_assignsubmission_file/a.ipynb": week.notebook(5)}
+    week.collect(own, sheet)
+    assert "1 new" in week.collect(team)
+    assert "2 unchanged" in week.collect(own | team)
+
+
 def test_a_moodle_team_that_the_sheet_does_not_name_gets_nobodys_row(week):
     week = week(Moodle())
     files = {"Pandas_2_assignsubmission_file/a.ipynb": week.notebook(5), week.lms.path(ANN): week.notebook(1)}

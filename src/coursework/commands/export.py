@@ -29,7 +29,7 @@ def export(assignment: Assignment, sheet: Path | None = None, column: str | None
             path.unlink(missing_ok=True)
         people, grid = _class_list(assignment, sheet, column)
         with open_cohort(assignment, publishing=True, pictures=False) as (cohort, state):
-            rows = list(_each_person(cohort, people))
+            rows = list(each_person(cohort, people))
             write_whole(path, to_csv(marks_table(rows)))
             lines = [
                 f"Wrote the marks of {counted(len(rows), 'student')} to {assignment.course.shown(path)}",
@@ -71,7 +71,7 @@ def _class_list(
         return people, linker.sheet
 
 
-def _each_person(cohort: Sequence[StudentGrade], people: ClassList | None) -> Iterator[StudentGrade]:
+def each_person(cohort: Sequence[StudentGrade], people: ClassList | None) -> Iterator[StudentGrade]:
     """A team's grade is repeated for each of its members."""
     for grade in cohort:
         owners = people.owners.get(grade.student, []) if people else []

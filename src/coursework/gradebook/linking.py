@@ -12,7 +12,7 @@ from coursework.gradebook.rows import Rows
 from coursework.gradebook.tables import STUDENTS
 from coursework.lms import dates, sheets
 from coursework.lms.matching import match_work, require_a_match
-from coursework.lms.names import assign_ids, folded, same_name, student_id, unused_id
+from coursework.lms.names import assign_ids, folded, letters, same_name, student_id, unused_id
 from coursework.lms.people import Match, People, Person, same_people, spellings
 from coursework.lms.store import Origin, origins
 from coursework.lms.systems import SYSTEMS
@@ -119,7 +119,7 @@ class Linker:
                 require_a_match(self.path, self.sheet.system, self.people, matches)
         else:
             self.work = origins(self.assignment.students(), self.assignment.submitted)
-        same = {(origin.lms, origin.id): student for student, origin in self.work.items() if origin}
+        same = {_sender(origin): student for student, origin in self.work.items() if origin}
         usual = assign_ids(senders, [*enrolled, *self.work])
         used = set(map(folded, [*enrolled, *self.work, *listed.by_student]))
         teams = self._earlier_teams()
@@ -128,15 +128,16 @@ class Linker:
             match, name = matches.get(id, Match()), enrolled.get(usual[id], "")
             owner = listed.by_key[(match.copy_of or match.people[0]).key] if match.is_certain else None
             there = self.work.get(owner.work) if owner else None
-            if owner and not (match.by_name and there and there.lms == origin.lms and there.id != id):
+            is_a_namesakes = there and there.lms == origin.lms and _sender(there) != _sender(origin)
+            if owner and not (match.by_name and is_a_namesakes):
                 if match.team and not owner.work and match.team not in teams:
                     teams[match.team] = unused_id(_team_id(match.team), used)
                 # A spreadsheet may have changed the spelling of the sheet's id, as by dropping its zeros.
                 is_same = system.ids_last and spellings(id)[-1] == spellings(owner.student)[-1]
                 own = usual[id] if is_same and owner.student not in enrolled else owner.student
                 ids[id] = owner.work or teams.get(match.team) or own
-            elif (origin.lms, id) in same:
-                ids[id] = same[origin.lms, id]
+            elif _sender(origin) in same:
+                ids[id] = same[_sender(origin)]
             elif usual[id] in listed.by_student or (
                 name and not system.ids_last and not same_name(name, origin.name)
             ):
@@ -166,6 +167,13 @@ class Linker:
                     STUDENTS.update().filter_by(id=entry.student), {"email": entry.person.email}
                 )
         self.rows.db.commit()
+
+
+def _sender(origin: Origin) -> tuple[str, ...]:
+    """The same for each upload by one student or team. In Moodle that takes the name as well as the number."""
+    if SYSTEMS[origin.lms].ids_last:
+        return origin.lms, origin.id
+    return origin.lms, origin.id.rpartition("-")[2], letters(origin.name)
 
 
 def _team_id(team: str) -> str:

@@ -139,7 +139,9 @@ class _Collector:
         origin, (files, placed) = self._origin(latest, supersedes, uploads), latest.arranged()
         if self.system.uploads_add_up and latest.notebooks:
             here = [*(folder / f"{name}.ipynb" for name in self.choosers), *folder.glob("*.py")]
-            files = {path.name: path.read_bytes() for path in here if path.is_file()} | files
+            files = {
+                path.name: path.read_bytes() for path in here if path.is_file() and not path.is_symlink()
+            } | files
         try:
             effect = store(
                 folder, origin, files, damaged=latest.damaged, is_whole=not self.system.uploads_add_up

@@ -20,6 +20,7 @@ from traitlets.config import Config
 from coursework import formgrader
 from coursework.commands import Next
 from coursework.commands.cohort import heading_of
+from coursework.commands.export import each_person
 from coursework.commands.feedback import write_page
 from coursework.commands.grade import grade_these
 from coursework.commands.summary import counted, grouped
@@ -28,7 +29,7 @@ from coursework.course.folder import Assignment, Course
 from coursework.course.release import load_masters
 from coursework.errors import CourseworkError
 from coursework.files import write_whole
-from coursework.gradebook import tables
+from coursework.gradebook import class_list, tables
 from coursework.gradebook.catching_up import catch_up
 from coursework.gradebook.grades import each_grade
 from coursework.gradebook.rows import open_rows
@@ -170,11 +171,15 @@ class Export(ExportPlugin):
         people = {s.id: [s.last_name, s.first_name, s.email] for s in gradebook.students}
         known = {assignment.name for assignment in gradebook.assignments}
         wanted, cohorts = known & set(map(str, self.assignment or known)), {}
+        only = set(map(str, self.student))
         try:
             for assignment in _course_of(self.parent).assignments():
                 if assignment.name in wanted:
                     with open_rows(assignment) as rows:
-                        cohorts[assignment.name] = catch_up(rows, list(map(str, self.student)) or None)
+                        everyone = each_person(catch_up(rows), class_list.read(assignment))
+                    cohorts[assignment.name] = [
+                        grade for grade in everyone if not only or grade.student in only
+                    ]
         except CourseworkError as error:
             self.parent.fail("%s", error)
         table = to_csv(nbgrader_table(cohorts, people))

@@ -125,12 +125,13 @@ def test_any_path_works(small, tmp_path, folder):
     book.mark("ada", sums())
     book.give("ada", "style", 5)
     course.nbgrader("generate_feedback", "sums")
-    course.nbgrader("export")
-    assert read_csv(course.root / "grades.csv")[0]["score"] == "10"
+    book.mark("abe")
+    course.nbgrader("export", "--student=ada")
+    assert [row["score"] for row in read_csv(course.root / "grades.csv")] == ["10"]
     with book.rows() as rows:
         assert rows.assignment.files == {}
     assert [path.name for path in tmp_path.iterdir()] == [folder]
-    assert len(course.gradebook()) == 4
+    assert len(course.gradebook()) == 8
 
 
 def as_stock_nbgrader_left_it(course):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from coursework.batch.pool import all_cores
 from coursework.course.folder import Course
-from coursework.course.release import load_master
+from coursework.course.release import load_masters
 from coursework.pm25.samples import answered
 
 BIN = Path(sys.executable).parent
@@ -38,7 +38,7 @@ def new_course(folder: Path) -> Path:
 
 def write_download(course: Path, size: int, seed: int) -> Path:
     """A Blackboard zip. Each student has a random right variant of every answer, but for 0 to 3 wrong ones."""
-    master, rng = load_master(Course.at(course).assignment("part1")), random.Random(seed)
+    master, rng = load_masters(Course.at(course).assignment("part1"))[0], random.Random(seed)
     pool: dict[tuple[str, str], list[str]] = defaultdict(list)
     for answer in ANSWERS:
         pool[answer["question"], answer["verdict"]].append(answer["source"])

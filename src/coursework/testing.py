@@ -6,16 +6,12 @@ import copy
 import re
 import sys
 from collections.abc import Callable
-from contextvars import ContextVar
-from types import CodeType, FrameType, FunctionType
+from types import FrameType, FunctionType
 from typing import Any
 
 import numpy as np
 
-caller: ContextVar[Callable[..., Any] | None] = ContextVar("caller", default=None)
-"""How the examiner calls into the student's process, while it runs a test."""
-
-_expected: dict[CodeType, object] = {}
+from coursework.sandbox.bridge import caller, expected
 
 
 def in_notebook(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,11 +27,14 @@ def in_notebook(function: Callable[..., Any]) -> Callable[..., Any]:
 def from_data(function: Callable[[], Any]) -> Callable[[], Any]:
     """For expected values that are slow to work out from the data files: done once, then copied."""
     blind = FunctionType(function.__code__, {**function.__globals__, "__builtins__": builtins})
+    code = function.__code__
+    constants = [constant for constant in code.co_consts if not isinstance(constant, type(code))]
+    key = function.__name__, code.co_code, repr((constants, code.co_names))
 
     def value() -> Any:
-        if function.__code__ not in _expected:
-            _expected[function.__code__] = blind()
-        return copy.deepcopy(_expected[function.__code__])
+        if key not in expected:
+            expected[key] = blind()
+        return copy.deepcopy(expected[key])
 
     return value
 
@@ -58,8 +57,7 @@ def assert_proportional(name: str, got: Any, want: Any, part: str = "formula") -
     got, want = np.ravel(np.array(got, dtype=float)), np.ravel(want)
     factor = got @ want / (want @ want) if got.shape == want.shape else 0
     assert abs(factor) > 1e-6 and np.allclose(got, factor * want, rtol=2e-3, atol=1e-3 * abs(factor)), (
-        f"`{name}` does not match the {part} on new numbers, even allowing for a constant factor. "
-        "Does it use each of its arguments, and no variable from outside?"
+        f"`{name}` does not match the {part} on new numbers, even allowing for a constant factor."
     )
 
 
@@ -87,6 +85,9 @@ def _with_solvers_spoilt(function: Callable[..., Any], *args: Any) -> tuple[Any,
     solvers = re.compile(
         r"(numpy|scipy).*(linalg|polynomial).*\.(?!_)\w*(solve|inv|lstsq|qr|chol|cg|polyfit)\w*"
     )
+    notebook = sys.modules["__main__"]
+    cells = "\n".join(getattr(notebook, "In", ["solve"]))
+    may_solve = bool(re.search(r"solve|inv\b|lstsq|qr\b|chol|polyfit|scipy|\.fit\b|getattr", cells))
     lines: list[tuple[int, int]] = []
     spoilt: list[object] = []
     tracers: dict[int, Any] = {}
@@ -97,6 +98,7 @@ def _with_solvers_spoilt(function: Callable[..., Any], *args: Any) -> tuple[Any,
     def count(frame: FrameType, event: str, _: object) -> Any:
         if looped():
             frame.f_trace_lines, tracers[id(frame.f_code)] = False, None
+            sys.settrace(trace if may_solve else None)  # Tracing would treble the time of a long descent.
         elif event == "line":
             lines.append((id(frame.f_code), frame.f_lineno))
         return count

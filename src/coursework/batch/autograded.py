@@ -11,10 +11,10 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from coursework.marking.mark import Marked
-from coursework.marking.sitting import Outcome
+from coursework.mark import Marked
+from coursework.marking.outcomes import Outcome
 from coursework.notebook.master import Cell, Kind, Master
-from coursework.recovery.drafts import Draft
+from coursework.recovery.blocks import Block, Role
 from coursework.result import Result, Verdict
 
 MARKUP = {ord(character): f"&#{ord(character)};" for character in "$\\[`"}
@@ -50,38 +50,37 @@ class _Writer:
         self.follow_through = {question.id: question.follow_through for question in marked.result.questions}
 
     def cells(self) -> Iterator[Json]:
-        result, script = self.marked.result, self.marked.script
+        result, blocks = self.marked.result, self.marked.blocks
         if notes := [f"Unreadable: {result.unreadable}."] if result.unreadable else result.notes:
             yield _text_cell("**Notes from the autograder**\n\n" + _verbatim("\n".join(notes)))
-        drafts = [entry for entry in script if isinstance(entry, Draft)]
-        for entry in script:
-            if isinstance(entry, Draft) and not entry.question:
-                yield self._extra(entry)
-            elif isinstance(entry, Cell):
-                answer = [draft for draft in drafts if draft.question and draft.question.cell is entry]
-                if entry.kind is Kind.TASK and not result.unreadable:
+        for block in blocks:
+            if block.cell:
+                if block.kind is Kind.TASK and not result.unreadable:
                     yield _evidence(result)
-                yield self._master_cell(entry, answer)
+                answer = [own for own in blocks if own.source and own.answers(block.question)]
+                yield self._master_cell(block.cell, answer if block.kind is Kind.ANSWER else [])
+            elif block.source and block.role is not Role.ANSWER:
+                yield self._extra(block)
 
-    def _extra(self, draft: Draft) -> Json:
-        if not draft.is_code:
-            return _text_cell(_verbatim(draft.source))
-        outputs = list(self._outputs(draft))
+    def _extra(self, block: Block) -> Json:
+        if not block.is_code:
+            return _text_cell(_verbatim(block.source))
+        outputs = list(self._outputs(block))
         return {
             "cell_type": "code",
             "metadata": {},
             "execution_count": None,
-            "source": draft.source,
+            "source": block.source,
             "outputs": outputs,
         }
 
-    def _master_cell(self, cell: Cell, answer: list[Draft]) -> Json:
+    def _master_cell(self, cell: Cell, answer: list[Block]) -> Json:
         written = dict(self.master.release["cells"][cell.index])
         if answer:
-            source = "\n\n".join(draft.source for draft in answer)
+            source = "\n\n".join(block.source for block in answer)
             written["source"] = source if cell.is_code else _verbatim(source)
         if answer and cell.is_code:
-            written["outputs"] = [output for draft in answer for output in self._outputs(draft)]
+            written["outputs"] = [output for block in answer for output in self._outputs(block)]
         if cell.kind is Kind.TEST:
             written["outputs"] = self._verdict(
                 self.verdicts.get(cell.grade_id), self.master.question_of[cell].id
@@ -100,8 +99,8 @@ class _Writer:
         data = {"text/plain": f"{verdict.score:g}"}
         return [{"output_type": "execute_result", "execution_count": None, "metadata": {}, "data": data}]
 
-    def _outputs(self, draft: Draft) -> Iterator[Json]:
-        outcome = self.marked.outcomes.get(draft, Outcome())
+    def _outputs(self, block: Block) -> Iterator[Json]:
+        outcome = self.marked.outcomes.get(block, Outcome())
         if outcome.printed:
             kept = _legible(outcome.printed)[: max(0, min(self.room, LONGEST_OUTPUT))]
             self.room -= len(kept.encode())
@@ -112,8 +111,6 @@ class _Writer:
                 continue
             self.room -= len(picture)
             yield {"output_type": "display_data", "metadata": {}, "data": {"image/png": picture}}
-        if draft.error:
-            yield _error("Not run", draft.error)
         if outcome.failure:
             yield _error(outcome.failure.kinds[0][:100], _legible(outcome.failure.message[:300]))
         if outcome.stop:

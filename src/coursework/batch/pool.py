@@ -1,35 +1,29 @@
-"""Marking many folders at once, each in an examiner process."""
+"""Marking many submissions at once, each in one of a few examiner processes."""
 
-import atexit
+import ast
+import contextlib
 import gc
+import importlib
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from functools import cache
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from coursework.course.folder import Assignment
 from coursework.course.release import load_masters
-from coursework.errors import CourseworkError
-from coursework.notebook.master import Master
+from coursework.errors import CourseworkError, MasterFails
+from coursework.notebook.master import Kind, Master
+from coursework.notebook.statements import Statement, first_error
 from coursework.result import Done, Result
 from coursework.sandbox.fork_server import ForkServer
 
-
-@cache
-def fork_server_for(root: Path, *, confined: bool) -> ForkServer:
-    """Its zygote takes a second to warm up, so ask early. It lasts as long as this process."""
-    fork_server = ForkServer(confined=confined, secrets=[root])
-    atexit.register(fork_server.close)
-    return fork_server
-
-
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+__all__ = ["Job", "MasterFails", "all_cores", "examiners", "mark_class"]
 
 
 @dataclass(frozen=True)
@@ -42,57 +36,95 @@ class Job:
     """Each notebook's stored result, if these very files were marked before. What still holds is kept."""
 
 
-class MasterFails(CourseworkError):
-    """The master does not pass its own tests, so no mark made with it could be trusted."""
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def mark_class(
     assignment: Assignment, jobs: Mapping[str, Job], *, confined: bool, processes: int | None = None
-) -> Iterator[tuple[str, list[Done] | str]]:
+) -> Generator[tuple[str, list[Done] | str], None, None]:
     """Yields each key as it is finished, with a result for each notebook or with why the marker itself failed.
 
     Raises `MasterFails` before it yields anything.
     """
-    server, masters = fork_server_for(assignment.course.root, confined=confined), load_masters(assignment)
-    folders = {"": assignment.source} | {key: job.path for key, job in jobs.items()}
-    found = [dict(mark_all(assignment, m, folders, server, processes or all_cores())) for m in masters]
-    for own in (done.pop("") for done in found):
-        if failed := [own] if isinstance(own, str) else [v.test for v in own.result.verdicts if v.reason]:
-            raise MasterFails(f"The master of {assignment.name} fails its own {', '.join(failed)}.")
-    for key in jobs:
-        errors = [error for done in found if isinstance(error := done[key], str)]
-        yield key, errors[0] if errors else [each for done in found if isinstance(each := done[key], Done)]
+    processes = max(1, min(processes or all_cores(), len(jobs)))
+    with examiners(assignment, confined=confined, processes=processes) as submit:
+        from coursework.batch import worker
+
+        # Few jobs wait at a time, so that neither they nor the marked notebooks fill the memory.
+        waiting = (submit(worker.mark_submission, key, job.path, job.earlier) for key, job in jobs.items())
+        running = set(islice(waiting, 2 * processes))
+        if not running:
+            submit(worker.inside_tests).result()
+        while running:
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            running.update(islice(waiting, len(finished)))
+            yield from (future.result() for future in finished)
 
 
-def mark_all(
-    assignment: Assignment, master: Master, folders: Mapping[str, Path], fork_server: ForkServer, jobs: int
-) -> Iterator[tuple[str, Done | str]]:
-    """Yields each folder's key as it is finished, with its result or with why the marker itself failed."""
-    from coursework.batch import worker  # Slow, and a run with nothing to mark has no need of it.
-    from coursework.marking.examiner import warm_up
+@contextlib.contextmanager
+def examiners(assignment: Assignment, *, confined: bool, processes: int) -> Iterator[Callable[..., Any]]:
+    """Gives a function that submits a call of one of `worker`'s functions to an examiner process."""
+    masters = load_masters(assignment)
+    for master in masters:
+        _check(master)
+    statements = [s for master in masters for s in master.statements(Kind.PROVIDED, Kind.ANSWER, Kind.TEST)]
+    preload = [*_imported_by(statements), "coursework.fixes.screen"]
+    # The fork server imports the master's libraries while this process does the same for the tests.
+    with contextlib.closing(
+        ForkServer(preload, confined=confined, secrets=[assignment.course.root])
+    ) as server:
+        from coursework.batch import worker
 
-    warm_up(master)
-    gc.freeze()
-    context, others = multiprocessing.get_context("fork"), set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(
-        min(jobs, len(folders)), context, worker.begin, (assignment, master, fork_server)
-    )
-    try:
-        # Ctrl-C waits until the examiners exist, so that it never lands in one that is starting.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        futures = [pool.submit(worker.mark_folder, key, folder) for key, folder in folders.items()]
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        finished = as_completed(futures)
-        del futures  # Or every marked notebook would stay in memory.
-        for future in finished:
-            yield future.result()
-    except BrokenProcessPool:
-        raise CourseworkError(
-            "An examiner process was killed. What is done is saved: run this again."
-        ) from None
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        for examiner in set(multiprocessing.active_children()) - others:
-            examiner.kill()
-            examiner.join()
-        gc.unfreeze()
+        gc.disable()
+        for module in _imported_by(s for master in masters for s in worker.run_by_examiner(master)):
+            with contextlib.suppress(Exception):
+                importlib.import_module(module)
+        gc.freeze()
+        gc.enable()
+        others = set(multiprocessing.active_children())
+        pool = ProcessPoolExecutor(
+            processes, multiprocessing.get_context("fork"), worker.begin, (assignment, masters, server)
+        )
+        try:
+            # Ctrl-C waits until the examiners exist, so that it never lands in one that is starting.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            pool.submit(int)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            yield pool.submit
+        except BrokenProcessPool:
+            raise CourseworkError(
+                "An examiner process was killed. What is done is saved: run this again."
+            ) from None
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for examiner in set(multiprocessing.active_children()) - others:
+                examiner.kill()
+                examiner.join()
+            gc.unfreeze()
+
+
+def _check(master: Master) -> None:
+    language = master.metadata.get("kernelspec", {}).get("language") or master.metadata.get(
+        "language_info", {}
+    ).get("name")
+    kernel = master.metadata.get("kernelspec", {}).get("name", "")
+    if not (language or "python").lower().startswith("python") or (not language and kernel in ("ir", "bash")):
+        raise MasterFails(
+            f"{master.name}.ipynb uses the {language or kernel} kernel, and only Python notebooks can be marked. "
+            "Mark that assignment with stock nbgrader, in a course folder of its own."
+        )
+    for test in master.of_kind(Kind.TEST):
+        if error := first_error(test.statements):
+            raise MasterFails(f"In {master.name}.ipynb, the test {test.name} is not valid Python. {error}")
+
+
+def _imported_by(statements: Iterable[Statement]) -> list[str]:
+    modules = []
+    for node in (node for s in statements if "import" in s.text for node in ast.walk(s.node)):
+        match node:
+            case ast.Import(names):
+                modules += [alias.name for alias in names]
+            case ast.ImportFrom(str(module), names, 0):
+                modules += [module, *(f"{module}.{alias.name}" for alias in names)]
+    return [module for module in dict.fromkeys(modules) if module not in ("antigravity", "this")]

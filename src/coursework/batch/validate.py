@@ -4,7 +4,7 @@ import copy
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import copytree
@@ -12,22 +12,24 @@ from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbgrader.utils import determine_grade
 
 from coursework.batch import pool
 from coursework.course.folder import Assignment
 from coursework.course.leaks import leaks
-from coursework.course.release import load_master
-from coursework.errors import CourseworkError
+from coursework.course.release import load_masters
+from coursework.errors import CourseworkError, MasterFails
 from coursework.files import write_whole
-from coursework.marking.faithful import unfaithful
-from coursework.notebook.master import Kind, Master
-from coursework.notebook.statements import parse
+from coursework.notebook.master import Cell, Kind, Master
 from coursework.result import Result
 from coursework.sandbox.confine import why_unavailable
 
 FULL_RUN_SECONDS = 4 * 3600
+TRIALS: dict[str, Callable[[Cell], str]] = {
+    "master": lambda cell: cell.source,
+    "blank": lambda cell: cell.released,
+}
 
 
 @dataclass
@@ -36,30 +38,36 @@ class Validation:
     master_score: float = 0.0
     blank_score: float = 0.0
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     references: list[str] = field(default_factory=list)
     """The reference values that a full run printed."""
 
 
 def validate(assignment: Assignment, *, full: bool, real_data: bool) -> Validation:
-    fork_server = pool.fork_server_for(assignment.course.root, confined=not why_unavailable())
-    master = load_master(assignment)
-    found = Validation(sum(test.points or 0 for test in master.of_kind(Kind.TEST)))
-    found.problems += [*leaks(assignment, master), *unfaithful(master), *_syntax_errors(master)]
-    results = _mark_trials(assignment, master, fork_server)
-    found.master_score, found.blank_score = results["master"].score, results["blank"].score
-    executed, error = _run_in_kernel(assignment, master, full=full)
-    found.problems += [*_lost_marks(results["master"], sound=not error), *_free_marks(results), *error]
-    if full:
-        write_whole(assignment.export("executed.ipynb"), nbformat.writes(executed).encode())
-    if full and real_data:
-        printed = " ".join(
-            " ".join(o.get("text", "") for c in executed.cells for o in c.get("outputs", [])).split()
-        )
-        for line in _reference_values(assignment):
-            if line in printed:
-                found.references.append(line)
-            else:
-                found.problems.append(f"The full run did not print the reference value: {line}")
+    masters = load_masters(assignment)
+    found = Validation(sum(question.points for master in masters for question in master.questions))
+    found.problems += leaks(assignment, *masters)
+    try:
+        results = _mark_trials(assignment, masters)
+    except MasterFails as fault:
+        found.problems.append(str(fault))
+        found.master_score = found.points - fault.marks_lost
+        return found
+    found.master_score, found.blank_score = (sum(r.score for r in results[trial]) for trial in TRIALS)
+    printed = []
+    for master, solved, blank in zip(masters, results["master"], results["blank"], strict=True):
+        _judge_trials(found, master, solved, blank)
+        executed = _with_sources(master, TRIALS["master"])
+        found.problems += _run_in_kernel(assignment, master, executed, full=full)
+        printed += [output.get("text", "") for cell in executed.cells for output in cell.get("outputs", [])]
+        if full:
+            ending = "executed.ipynb" if len(masters) == 1 else f"{master.name}-executed.ipynb"
+            write_whole(assignment.export(ending), nbformat.writes(executed).encode())
+    for line in _reference_values(assignment) if full and real_data else ():
+        if line in " ".join(" ".join(printed).split()):
+            found.references.append(line)
+        else:
+            found.problems.append(f"The full run did not print the reference value: {line}")
     return found
 
 
@@ -69,84 +77,71 @@ def _reference_values(assignment: Assignment) -> list[str]:
     return [" ".join(line.split()) for line in lines if line.strip() and not line.startswith("#")]
 
 
-def _syntax_errors(master: Master) -> Iterator[str]:
-    for cell in master.cells:
-        if cell.is_code and (error := parse(cell.source).error or parse(cell.released).error):
-            yield f"Cell {cell.grade_id or cell.index + 1} is not valid Python, in the master or the release: {error}"
-
-
-def _with_answers(master: Master, source_of: Any) -> Any:
+def _with_sources(master: Master, source_of: Callable[[Cell], str], kind: Kind | None = None) -> Any:
     notebook = copy.deepcopy(master.release)
-    for cell in master.cells:
+    for cell in master.of_kind(kind) if kind else master.cells:
         notebook["cells"][cell.index]["source"] = source_of(cell)
     return notebook
 
 
-def _mark_trials(assignment: Assignment, master: Master, fork_server: pool.ForkServer) -> dict[str, Result]:
-    """The third trial answers everything with `pass`, so that follow-through is put to work as well."""
-    trials = {
-        "master": _with_answers(
-            master, lambda cell: cell.source if cell.kind is Kind.ANSWER else cell.released
-        ),
-        "blank": master.release,
-        "pass": _with_answers(master, lambda cell: "pass" if cell.kind is Kind.ANSWER else cell.released),
-    }
+def _mark_trials(assignment: Assignment, masters: list[Master]) -> dict[str, list[Result]]:
     with tempfile.TemporaryDirectory() as scratch:
-        for name, notebook in trials.items():
-            write_whole(Path(scratch, name, assignment.master.name), json.dumps(notebook).encode())
-        folders = {name: Path(scratch, name) for name in trials}
-        finished = dict(pool.mark_all(assignment, master, folders, fork_server, pool.all_cores()))
+        for trial, source_of in TRIALS.items():
+            for master in masters:
+                notebook = _with_sources(master, source_of, Kind.ANSWER)
+                write_whole(Path(scratch, trial, f"{master.name}.ipynb"), json.dumps(notebook).encode())
+        jobs = {trial: pool.Job(Path(scratch, trial)) for trial in TRIALS}
+        finished = dict(pool.mark_class(assignment, jobs, confined=not why_unavailable(), processes=1))
     if failures := [done for done in finished.values() if isinstance(done, str)]:
         raise CourseworkError(f"The engine failed on the master of {assignment.name}:\n{failures[0]}")
-    return {name: done.result for name, done in finished.items() if not isinstance(done, str)}
+    return {
+        trial: [each.result for each in done] for trial, done in finished.items() if not isinstance(done, str)
+    }
 
 
-def _lost_marks(result: Result, *, sound: bool) -> Iterator[str]:
-    if result.unreadable:
-        yield f"The master is not recognised as its own assignment: {result.unreadable}."
-    cause = (
-        " It passes in a kernel, so the engine cannot run it faithfully: see the page on writing questions."
-    )
-    for verdict in result.verdicts:
-        if verdict.reason:
-            yield f"The master fails its test {verdict.test}. {verdict.reason}{cause if sound else ''}"
+def _judge_trials(found: Validation, master: Master, solved: Result, blank: Result) -> None:
+    if solved.unreadable:
+        found.problems.append(f"The master is not recognised as its own assignment: {solved.unreadable}.")
+    if inside := [verdict.test for verdict in solved.verdicts if verdict.inside]:
+        found.notes.append(
+            f"These tests of {master.name}.ipynb run inside the student's process, so they could be forged as "
+            f"in stock nbgrader: {', '.join(inside)}."
+        )
+    for question, result in zip(master.questions, blank.questions, strict=True):
+        free = [verdict.test for verdict in result.verdicts if verdict.score]
+        if free and question in master.answers and not any(verdict.reason for verdict in result.verdicts):
+            found.problems.append(
+                f"{question.id} earns all its marks with no answer. Is it tested, or is its solution exposed?"
+            )
+        elif free:
+            found.notes += [f"The test {test} gives marks with no answer." for test in free]
 
 
-def _free_marks(results: dict[str, Result]) -> Iterator[str]:
-    free = {verdict.test for name in ("blank", "pass") for verdict in results[name].verdicts if verdict.score}
-    yield from (
-        f"Test {test} gives marks with no answer. Does it test one, or is a solution exposed?"
-        for test in sorted(free)
-    )
-
-
-def _run_in_kernel(assignment: Assignment, master: Master, *, full: bool) -> tuple[Any, list[str]]:
-    """The master as Jupyter and stock nbgrader would run it."""
-    notebook = _with_answers(master, lambda cell: cell.source)
+def _run_in_kernel(assignment: Assignment, master: Master, notebook: Any, *, full: bool) -> Iterator[str]:
+    """Run the master as stock nbgrader would. A provided cell may raise an error on purpose, to teach."""
     seconds = FULL_RUN_SECONDS if full else int(assignment.course.settings.wall_seconds) + 1
-    client = NotebookClient(notebook, timeout=seconds, kernel_name="python3")
+    client = NotebookClient(notebook, timeout=seconds, kernel_name="python3", allow_errors=True)
     client.skip_cells_with_tag = "no cell is skipped" if full else "skip-execution"
     with tempfile.TemporaryDirectory() as scratch:
         try:
             client.execute(
                 cwd=str(copytree(assignment.source, Path(scratch, "run"))), stderr=subprocess.DEVNULL
             )
-        except CellExecutionError as error:
-            failed = next(
-                c
-                for c in master.cells
-                if any(o.output_type == "error" for o in notebook.cells[c.index].get("outputs", []))
-            )
-            return notebook, [
-                f"In a kernel, cell {failed.grade_id or failed.index + 1} raises {error.ename}: {error.evalue}"
-            ]
         except (CellTimeoutError, DeadKernelError) as error:
-            return notebook, [f"In a kernel, the master does not finish: {str(error).splitlines()[0]}"]
-    tests = [
-        test
-        for test in master.of_kind(Kind.TEST)
-        if determine_grade(notebook.cells[test.index])[0] != test.points
-    ]
-    return notebook, [
-        f"Stock nbgrader would take marks off the master in {test.grade_id}: does it warn?" for test in tests
-    ]
+            yield f"In a kernel, the master does not finish: {str(error).splitlines()[0]}"
+            return
+    for cell in master.of_kind(Kind.TEST, Kind.SKIPPED):
+        ran = notebook.cells[cell.index]
+        errors = [output for output in ran.outputs if output.output_type == "error"]
+        if errors and (cell.points or cell.kind is Kind.SKIPPED):
+            yield f"In a kernel, cell {cell.name} raises {errors[0].ename}: {errors[0].evalue}"
+        elif cell.points and not _has_full_marks(ran):
+            yield f"Stock nbgrader would take marks off the master in {cell.name}. Does it warn, or end in a number?"
+
+
+def _has_full_marks(cell: Any) -> bool:
+    try:
+        score, points = determine_grade(cell)
+    except ValueError:  # Its last value is a number above the maximum.
+        return False
+    return bool(score == points)

@@ -1,1 +1,1 @@
-"""Read a submission, align it with the master, examine it. No database."""
+"""Running a rebuilt notebook against its tests. Start at mark.py. Nothing here knows the gradebook."""

@@ -1,55 +1,106 @@
-"""Saying what went wrong without repeating the student's process.
+"""Saying why a test failed, without repeating anything that the student may not see.
 
-That process has seen hidden inputs, and perhaps the master's answers. So text from it is quoted only if the
-student has that text already.
+A process that has run a hidden test, or a model answer, could put them into any value or error. So its words
+are quoted only where the student has them already. Values and messages come from a run of the public code alone.
 """
 
+import ast
 import builtins
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 
-import numpy as np
-import pandas as pd
-
+from coursework.marking.outcomes import Outcome
+from coursework.notebook.master import Cell, Kind, Master
 from coursework.sandbox.session import Failure
 
+WORD = re.compile(r"[^\W\d]\w*|\d+(?:\.\d+)?")
 LONGEST = 600
+NOT_THE_ANSWERS_FAULT = {"ImportError", "OSError", "SyntaxError", "NameError"}
 
 
-class Censor:
-    def __init__(self, public: Iterable[str]) -> None:
-        self.public = "\n".join(public)
+def is_the_tests_fault(outcome: Outcome) -> bool:
+    kinds = outcome.failure.kinds if outcome.failure else ()
+    return outcome.raised_by_test and not NOT_THE_ANSWERS_FAULT.isdisjoint(kinds)
 
-    def failure(self, failure: Failure) -> str:
+
+def in_full(failure: Failure) -> str:
+    """For an error in a run that has seen nothing secret."""
+    where = f" at `{failure.line[:200]}`" if failure.line else ""
+    message = " ".join(failure.message.split())[:300].rstrip(".")
+    return f"{failure.kinds[0][:100]}{where}{': ' if message else ''}{message}"
+
+
+class Wording:
+    def __init__(self, master: Master, written: Iterable[str]) -> None:
+        self.master, self.written = master, "\n".join(written)
+        self.public = "\n".join([self.written, *(cell.released for cell in master.cells)])
+
+    def censored(self, failure: Failure) -> str:
         """As in "KeyError (about `wd`) at `df.drop('wd')`"."""
         words = next((kind for kind in failure.kinds if kind in vars(builtins)), "an error")
-        about = re.search(r"'([^']{1,40})'", failure.message)
-        if about and about[1] in self.public:
-            words += f" (about `{about[1]}`)"
-        if failure.line and failure.line in self.public:
-            words += f" at `{failure.line[:200]}`"
-        return words
+        if not (failure.line and failure.line in self.public):
+            return words
+        about = [name for name in re.findall(r"'([^']{1,40})'", failure.message) if name in failure.line]
+        return words + "".join(f" (about `{name}`)" for name in about[-1:]) + f" at `{failure.line[:200]}`"
 
-    def message(self, message: str, received: Iterable[object]) -> str:
-        """A test's message, less any of the text that it was given."""
-        for text in sorted(set(_strings(received)), key=len, reverse=True):
-            for spelling in (text, repr(text)[1:-1], text[:20]):
-                if len(spelling) > 3 and spelling in message and spelling not in self.public:
-                    before, _, after = message.partition(spelling)
-                    whole = spelling != text[:20] or spelling == text
-                    message = f"{before}…{after.replace(spelling, '…') if whole else ''}"
-        return message[:LONGEST]
+    def reason(self, test: Cell, outcome: Outcome, public: Outcome | None) -> str:
+        """`public` is how the test's visible part went in the student's own notebook."""
+        failure, statement = outcome.failure, outcome.failed
+        if outcome.stop:
+            return f"When tested, the answer {outcome.stop.reason}."
+        if not statement:
+            return "The answer did not pass all of this test."
+        if not failure:
+            return "The answer builds on one that does not finish."
+        if is_the_tests_fault(outcome):
+            return "This test could not be run, which is not your fault. A marker will look at it."
+        missing = re.fullmatch(r"name '(\w+)' is not defined", failure.message)
+        if (
+            missing
+            and missing[1] in self.master.asked
+            and failure.line not in self.written
+            or missing
+            and not failure.line
+        ):
+            name = missing[1] if missing[1] in self.public else "A name"
+            return f"`{name}` is not defined. Check its spelling, and that its cell runs without an error."
+        is_a_check = "AssertionError" in failure.kinds and not (failure.line and failure.line in self.written)
+        seen = public.failure if public and public.failed is statement else None
+        seen = seen if seen and seen.kinds[0] == failure.kinds[0] else None
+        if not is_a_check:
+            if outcome.raised_by_test or failure.line not in self.written:
+                cause = f" ({in_full(seen)})" if seen else ""
+                return f"The test could not use what the answer gave{cause}. Check its type and shape."
+            return f"When tested, the answer raised {in_full(seen) if seen else self.censored(failure)}."
+        if message := seen.message if seen else self._message(outcome):
+            return message[:LONGEST]
+        if statement.shape in test.released_shapes:
+            return f"This check in the notebook failed: `{ast.unparse(statement.node)[:300]}`"
+        return "The answer failed a hidden test."
 
+    def _message(self, outcome: Outcome) -> str:
+        """An assertion's message, less the words that the answer supplied and the numbers that were worked out."""
+        assert outcome.failure and outcome.failed
+        if not outcome.raised_by_test:
+            typed = getattr(outcome.failed.node, "msg", None)
+            return str(typed.value) if isinstance(typed, ast.Constant) else ""
+        nodes = (node for s in self.master.statements(Kind.PROVIDED, Kind.TEST) for node in ast.walk(s.node))
+        texts = [
+            node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        ]
+        given = set(WORD.findall(" ".join(outcome.received))) - set(WORD.findall(self.public))
+        typed_numbers = set(WORD.findall(" ".join(texts)))
 
-def _strings(values: Iterable[object]) -> Iterator[str]:
-    for value in values:
-        if type(value) is str:
-            yield value
-        elif isinstance(value, pd.DataFrame):
-            yield from _strings(value.columns)
-        elif isinstance(value, Mapping):
-            yield from _strings([*value, *value.values()])
-        elif isinstance(value, list | tuple | set | frozenset):
-            yield from _strings(value)
-        elif isinstance(value, np.ndarray | pd.Series | pd.Index) and value.dtype.kind in "OU":
-            yield from _strings(np.ravel(value)[:1000].tolist())
+        def allowed(word: re.Match[str]) -> str:
+            return (
+                "…"
+                if word[0] in given or (word[0][0].isdigit() and word[0] not in typed_numbers)
+                else word[0]
+            )
+
+        if outcome.failure.message in texts and outcome.failure.message not in outcome.received:
+            return outcome.failure.message
+        kept = re.sub(
+            r"[-\[({']*…(?:[^\w`]*…)*[\])}']*", "…", WORD.sub(allowed, outcome.failure.message[:LONGEST])
+        )
+        return kept if kept.count("…") <= 2 and len(kept) > 3 * kept.count("…") else ""

@@ -1,14 +1,16 @@
 """The master notebook as the engine sees it: cells, and the questions that they make up."""
 
+import ast
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from coursework.notebook.statements import Statement, bound, free, parse, support, tidy, touched
+from coursework.notebook.graph import Graph, support
+from coursework.notebook.statements import NO_NAMES, Statement, bound, free, parse, tidy, touched
 
 Json = Mapping[str, Any]
 HEADING = re.compile(r"^#+ +(.+?)(?: *[(\[][^()]*marks?[)\]])? *$", re.MULTILINE)
@@ -38,11 +40,19 @@ class Cell:
 
     @cached_property
     def statements(self) -> tuple[Statement, ...]:
-        return parse(self.source).statements if self.is_code else ()
+        return parse(self.source) if self.is_code else ()
 
     @cached_property
     def released_statements(self) -> tuple[Statement, ...]:
-        return parse(self.released).statements if self.is_code else ()
+        return parse(self.released) if self.is_code else ()
+
+    @cached_property
+    def released_shapes(self) -> frozenset[str]:
+        return frozenset(statement.shape for statement in self.released_statements)
+
+    @property
+    def name(self) -> str:
+        return self.grade_id or f"number {self.index + 1}"
 
 
 @dataclass(eq=False)
@@ -61,9 +71,15 @@ class Question:
     def id(self) -> str:
         return self.cell.grade_id
 
-    @property
+    @cached_property
     def may_touch(self) -> frozenset[str]:
+        """The names that an answer has a right to define or change."""
         return self.asked | touched(self.cell.statements)
+
+    @property
+    def points(self) -> float:
+        """The automatic marks to be had."""
+        return sum(test.points or 0.0 for test in self.tests)
 
 
 def _kind(cell: Json) -> Kind:
@@ -92,15 +108,15 @@ class Master:
 
     def __init__(self, name: str, notebook: Json, release: Json, files: Mapping[str, Path]) -> None:
         self.name, self.release, self.files = name, release, files
+        self.metadata: Json = notebook["metadata"]
         pairs = zip(notebook["cells"], release["cells"], strict=True)
         self.cells = [_cell(index, *pair) for index, pair in enumerate(pairs)]
         self.questions = [Question(cell) for cell in self.of_kind(Kind.ANSWER, Kind.TASK)]
         self.answers = [question for question in self.questions if question.cell.kind is Kind.ANSWER]
         self.question_of = {question.cell: question for question in self.questions}
-        for test in self.of_kind(Kind.TEST):
-            self._adopt(test)
+        self._link_answers_and_tests()
         for question in self.answers:
-            self._find_names(question)
+            self._find_solution(question)
         self._divide_into_sections()
         self.asked = frozenset(name for question in self.answers for name in question.asked)
         self.provided = bound(self.statements(Kind.PROVIDED))
@@ -118,32 +134,56 @@ class Master:
     def statements(self, *kinds: Kind) -> list[Statement]:
         return [statement for cell in self.of_kind(*kinds) for statement in cell.statements]
 
-    def _adopt(self, test: Cell) -> None:
+    def _link_answers_and_tests(self) -> None:
+        """Find the names that each answer is asked for: those of its own that tests and provided cells use."""
+        cells = [(cell, statement) for cell in self.cells for statement in cell.statements]
+        # What a solution reads is its own affair, so the graph is not told.
+        graph = Graph([replace(s, later_reads=NO_NAMES) if c.kind is Kind.ANSWER else s for c, s in cells])
+        author: dict[str, Cell] = {}
+        used: dict[Cell, set[Cell]] = {cell: set() for cell in self.cells}
+        for (cell, statement), uses in zip(cells, graph.uses, strict=True):
+            for name in uses & author.keys() if cell.kind is not Kind.ANSWER else ():
+                used[cell].add(author[name])
+                if author[name].kind is Kind.ANSWER:
+                    self.question_of[author[name]].asked |= {name}
+            for name in statement.binds:
+                author.pop(name, None)
+            if cell.kind is Kind.ANSWER and not isinstance(statement.node, ast.Import):
+                author |= dict.fromkeys(statement.touches - self.modules, cell)
+            elif cell.kind is Kind.TEST and isinstance(statement.node, ast.Assign):
+                author |= dict.fromkeys(statement.binds, cell)
+        for question in self.answers:
+            question.asked = question.asked or _own_names(question.cell.released_statements)
+        for test in self.of_kind(Kind.TEST):
+            self._adopt(test, used[test])
+
+    @cached_property
+    def modules(self) -> frozenset[str]:
+        """The names of imports, other than one that is itself an answer, as `from math import gcd` can be."""
+        imports = [(cell, s) for cell in self.cells for s in cell.statements if s.is_import]
+        return bound(
+            s for cell, s in imports if cell.kind is not Kind.ANSWER or isinstance(s.node, ast.Import)
+        )
+
+    def _adopt(self, test: Cell, used: set[Cell]) -> None:
         """A test belongs to the answer that its id names, else whose names it uses, else the one before."""
         earlier = [q for q in self.answers if q.cell.index < test.index and q.cell.is_code]
         named = sorted((q for q in earlier if test.grade_id.startswith(f"{q.id}_")), key=lambda q: len(q.id))
-        used = [q for q in earlier if _own_names(q.cell.statements) & free(test.statements)]
-        if owners := named or used or earlier:
-            self.question_of[test] = owners[-1]
-        else:
-            self.question_of[test] = Question(test)
-            self.questions.insert(
-                sum(q.cell.index < test.index for q in self.questions), self.question_of[test]
-            )
-        self.question_of[test].tests.append(test)
+        direct = [q for q in earlier if q.cell in used]
+        # An answer that only prints, draws or writes a file has no names for its test to use.
+        nameless = [q for q in earlier[-1:] if not (q.asked or q.tests or q.cell.points is not None)]
+        through_tests = [q for q in earlier if not used.isdisjoint(q.tests)]
+        owners = named or nameless or direct or through_tests or earlier
+        question = self.question_of[test] = owners[-1] if owners else Question(test)
+        if not owners:
+            self.questions.insert(sum(q.cell.index < test.index for q in self.questions), question)
+        question.tests.append(test)
 
-    def _find_names(self, question: Question) -> None:
-        cell = question.cell
-        users = [*question.tests, *self.of_kind(Kind.PROVIDED, Kind.SKIPPED)]
-        used = {name for user in users if user.index > cell.index for name in free(user.statements)}
-        question.asked = _own_names(cell.statements) & used
-        if not question.asked:
-            question.asked = _own_names(cell.released_statements)
-        earlier = [q for q in self.answers if q.cell.index < cell.index]
-        given = {name for q in earlier for name in q.asked}
-        given |= bound(self.statements(Kind.PROVIDED))
-        helpers = support([s for q in earlier for s in q.cell.statements], free(cell.statements), given)
-        question.solution = (*helpers, *cell.statements)
+    def _find_solution(self, question: Question) -> None:
+        earlier = [q for q in self.answers if q.cell.index < question.cell.index]
+        given = bound(self.statements(Kind.PROVIDED)).union(*(q.asked for q in earlier))
+        helpers = [s for q in earlier for s in q.cell.statements if s.is_import or not s.touches & given]
+        question.solution = (*support(helpers, free(question.cell.statements)), *question.cell.statements)
 
     def _divide_into_sections(self) -> None:
         """A question's section runs from the last heading before it to the start of the next section."""

@@ -1,21 +1,19 @@
-"""A cell as a list of statements, each with the global names that it binds, changes and reads."""
+"""A cell as a list of top-level statements. Text that is not valid Python becomes a statement with an error."""
 
 import ast
 import re
-import symtable
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-from IPython.core.inputtransformer2 import TransformerManager
+from coursework.notebook.dialects import as_plain_python
+from coursework.notebook.names import Names, names_of
 
-TRANSPARENT_MAGIC = re.compile(r"\A\s*%%(time|capture)\b.*|(?<=^)%time +", re.MULTILINE)
-BLOCK_START = re.compile(r"\n(?=(?!(?:else|elif|except|finally)\b)[\w@])")
-ANY_NAME = "*"
-"""What `from module import *` binds."""
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-IMPORTS = (ast.Import, ast.ImportFrom)
+STATEMENT_START = re.compile(r"\n(?=(?!(?:else|elif|except|finally)\b)[\w@])")
+DEFINED = re.compile(r"^(?:(?:def|class) +(\w+)|(\w[\w, ]{0,200})=)", re.MULTILINE)
+MOST_JOINED = 8
+NO_NAMES = frozenset[str]()
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,117 +23,105 @@ class Statement:
     shape: str
     """Equal for statements that differ only in comments and layout."""
     binds: frozenset[str]
-    changes: frozenset[str]
-    """Names whose objects it may alter in place."""
     reads: frozenset[str]
+    changes: frozenset[str] = NO_NAMES
+    calls_on: frozenset[str] = NO_NAMES
+    later_reads: frozenset[str] = NO_NAMES
+    """What the functions that it defines read when they are called."""
+    later_changes: frozenset[str] = NO_NAMES
+    error: str = ""
 
     @property
     def touches(self) -> frozenset[str]:
-        return self.binds | self.changes
+        return self.binds | self.changes | self.calls_on
 
     @property
     def is_import(self) -> bool:
-        return isinstance(self.node, IMPORTS)
-
-    @property
-    def is_function(self) -> bool:
-        return isinstance(self.node, FUNCTIONS)
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
 
     @property
     def is_definition(self) -> bool:
-        """Whether running it only names something, so that it cannot go on for long."""
-        if isinstance(self.node, ast.Assign):
-            return isinstance(self.node.value, ast.Lambda) or not self.reads
-        return self.is_import or self.is_function or isinstance(self.node, ast.ClassDef)
+        """Whether it defines a function or a class."""
+        return isinstance(self.node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
 
-    @property
-    def is_setup(self) -> bool:
-        """Imports, magics and shell commands depend on the machine, so one that fails does not end its cell."""
-        return self.is_import or (isinstance(self.node, ast.Expr) and "get_ipython" in self.reads)
+    @cached_property
+    def is_conditional(self) -> bool:
+        """Whether it may leave a name that it defines as it was."""
+        branches = (
+            isinstance(node, ast.If | ast.Try | ast.While | ast.Match) for node in ast.walk(self.node)
+        )
+        return not self.is_definition and any(branches)
 
     @property
     def is_stub(self) -> bool:
-        body = self.node.body if isinstance(self.node, FUNCTIONS) else [self.node]
-        first, *rest = body[1:] if len(body) > 1 and isinstance(body[0], ast.Expr) else body
-        match first:
-            case ast.Raise(exc=ast.Name(id=name) | ast.Call(func=ast.Name(id=name))):
-                return not rest and name == "NotImplementedError"
+        """Whether it is `raise NotImplementedError`, or a function with nothing else in it."""
+        body = self.node.body if isinstance(self.node, ast.FunctionDef) else [self.node]
+        match body[1:] if len(body) > 1 and isinstance(body[0], ast.Expr) else body:
+            case [ast.Raise(exc=ast.Name(id=name) | ast.Call(func=ast.Name(id=name)))]:
+                return name == "NotImplementedError"
         return False
 
 
-@dataclass(frozen=True)
-class Code:
-    statements: tuple[Statement, ...] = ()
-    error: str = ""
-    """Why it does not parse."""
-
-
 @lru_cache(maxsize=1024)
-def parse(source: str) -> Code:
+def parse(source: str) -> tuple[Statement, ...]:
+    """In a cell with a syntax error, the statements round the broken one are still made out."""
+    whole = _whole(source, 0)
+    if not first_error(whole):
+        return whole
+    parts, found, start, line = STATEMENT_START.split(as_plain_python(source)), list[Statement](), 0, 0
+    while start < len(parts):
+        ends = range(start + 1, min(start + MOST_JOINED, len(parts)) + 1)
+        readings = ((end, _whole("\n".join(parts[start:end]), line)) for end in ends)
+        end, statements = next(
+            (reading for reading in readings if not first_error(reading[1])),
+            (start + 1, _whole(parts[start], line)),
+        )
+        found += statements
+        line, start = line + sum(part.count("\n") + 1 for part in parts[start:end]), end
+    return tuple(found) if first_error(found) else whole
+
+
+def first_error(statements: Iterable[Statement]) -> str:
+    return next((statement.error for statement in statements if statement.error), "")
+
+
+def _whole(source: str, lines_before: int) -> tuple[Statement, ...]:
     with warnings.catch_warnings(action="ignore"):
-        try:
-            return Code(tuple(_statements(*_as_python(source))))
-        except SyntaxError as error:
-            return Code(error=f"{type(error).__name__}: {error.msg} (line {error.lineno})")
-        except Exception:  # Nesting too deep for the parser, or a null byte.
-            return Code(error="SyntaxError: Python cannot read this cell")
-
-
-def blocks(source: str) -> list[str]:
-    """A cell that does not parse, cut where its layout shows a new top-level statement."""
-    return BLOCK_START.split(source)
-
-
-def _as_python(source: str) -> tuple[str, ast.Module]:
-    try:
-        return source, ast.parse(source)
-    except SyntaxError:
-        python = TransformerManager().transform_cell(TRANSPARENT_MAGIC.sub("", source))
-        return python, ast.parse(python)
+        for python in (source, as_plain_python(source)):
+            try:
+                tree = ast.parse(python)
+                compile(tree, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+                return tuple(_statements(python, tree))
+            except SyntaxError as fault:
+                error = f"{type(fault).__name__}: {fault.msg} (line {lines_before + (fault.lineno or 1)})"
+            except (RecursionError, MemoryError, ValueError):  # Nesting that is too deep, or a null byte.
+                error = "SyntaxError: Python cannot read this cell"
+    guessed = {name for found in DEFINED.findall(source) for name in re.findall(r"\w+", "".join(found))}
+    return (Statement(source, ast.Pass(), source.strip(), frozenset(guessed), NO_NAMES, error=error),)
 
 
 def _statements(python: str, tree: ast.Module) -> Iterator[Statement]:
     lines, start = python.split("\n"), 0
     for node, following in zip(tree.body, [*tree.body[1:], None], strict=False):
         end = node.end_lineno or 0
-        shares_a_line = node.lineno <= start or (following and following.lineno == end)
-        text = ast.unparse(node) if shares_a_line else "\n".join(lines[start:end]).strip("\n")
-        start = end
-        table = symtable.symtable(text, "<cell>", "exec")
-        binds = frozenset(s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported())
-        if isinstance(node, ast.ImportFrom) and node.names[0].name == ANY_NAME:
-            binds = frozenset([ANY_NAME])
-        changes = frozenset(_changed(node))
-        reads = frozenset(_globals_read(table)) | changes
-        if not isinstance(node, ast.Assign | ast.AugAssign):
-            reads -= binds
-        yield Statement(text, node, ast.dump(node), binds, changes, reads)
+        text = "\n".join(lines[start:end]).strip("\n")
+        if node.lineno <= start or (following and following.lineno == end):  # It shares a line.
+            text = ast.get_source_segment(python, node) if len(python) < 10_000 else ast.unparse(node)  # type: ignore[assignment]
+        start, names = end, _names(node)
+        later = names.when_called or Names()
+        sets = names.binds, names.reads, names.changes, names.calls_on, later.reads, later.changes
+        yield Statement(text, node, ast.dump(node), *map(frozenset, sets))  # type: ignore[arg-type]
 
 
-def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:
-    top = table.get_type() == "module"
-    yield from (s.get_name() for s in table.get_symbols() if s.is_referenced() and (top or s.is_global()))
-    for inner in table.get_children():
-        yield from _globals_read(inner)
-
-
-def _changed(node: ast.AST) -> Iterator[str]:
-    """The names at the root of `a[i] = …`, `del a.b`, `a += …` and `a.method(…)`, outside any function."""
+def _names(node: ast.stmt) -> Names:
+    """`%%capture out` runs its cell, and so has that cell's names."""
     match node:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.Lambda():
-            return
-        case (
-            ast.Subscript(value=target, ctx=ast.Store() | ast.Del())
-            | ast.Attribute(value=target, ctx=ast.Store() | ast.Del())
-            | ast.AugAssign(target=target)
-            | ast.Expr(value=ast.Call(func=ast.Attribute(value=target)))
+        case ast.Expr(
+            ast.Call(args=[ast.Constant("capture"), ast.Constant(str(line)), ast.Constant(str(cell))])
         ):
-            while isinstance(target, ast.Subscript | ast.Attribute):
-                target = target.value
-            if isinstance(target, ast.Name):
-                yield target.id
-    for child in ast.iter_child_nodes(node):
-        yield from _changed(child)
+            body = parse(cell)
+            return Names({*bound(body), *line.split()[-1:]}, {"get_ipython", *free(body)})
+    return names_of(node)
 
 
 def bound(statements: Iterable[Statement]) -> frozenset[str]:
@@ -147,37 +133,13 @@ def touched(statements: Iterable[Statement]) -> frozenset[str]:
 
 
 def free(statements: Iterable[Statement]) -> frozenset[str]:
-    """The names that these statements read before they bind them."""
-    needed: set[str] = set()
-    known: set[str] = set()
+    """The names that these statements take from elsewhere."""
+    now, later, known = set[str](), set[str](), set[str]()
     for statement in statements:
-        needed |= statement.reads - known
+        now |= statement.reads - known
+        later |= statement.later_reads
         known |= statement.binds
-    return frozenset(needed)
-
-
-def support(
-    candidates: Sequence[Statement], needed: Iterable[str], given: Iterable[str] = ()
-) -> list[Statement]:
-    """The candidates that it takes to build the needed names, when the `given` names exist already."""
-    given = set(given)
-    wanted, size = {*needed, ANY_NAME} - given, -1
-    while len(wanted) != size:
-        size = len(wanted)
-        for statement in reversed(candidates):
-            if statement.touches & wanted:
-                wanted |= statement.reads - given
-    return [statement for statement in candidates if statement.touches & wanted]
-
-
-def without_fit(statement: Statement) -> Statement | None:
-    """`search = Search(…).fit(X, y)` as `search = Search(…)`: scikit-learn's `fit` returns its own object."""
-    match statement.node:
-        case ast.Assign(targets=targets, value=ast.Call(func=ast.Attribute(value=model, attr="fit"))):
-            return parse(" = ".join(map(ast.unparse, [*targets, model]))).statements[0]
-        case ast.Expr(value=ast.Call(func=ast.Attribute(attr="fit"))):
-            return parse("pass").statements[0]
-    return None
+    return frozenset(now | later - known)
 
 
 def tidy(text: str) -> str:

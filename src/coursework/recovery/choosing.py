@@ -1,38 +1,51 @@
-"""Finding this assignment's notebook, by its content, among the files handed in."""
+"""Finding a master's notebook, by its content, among the files handed in."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from coursework.archive import Unreadable
 from coursework.notebook.master import Master
-from coursework.recovery.align import Alignment, align
-from coursework.recovery.drafts import Draft
-from coursework.recovery.reading import Content, Unreadable, is_by_product, read_cells, unpacked
+from coursework.notebook.statements import tidy
+from coursework.recovery.reading import Content, Submitted, is_by_product, read_cells, unpacked
+from coursework.recovery.rebuild import Rebuilt, rebuild
+from coursework.result import RENAMED
 
 MOST_CAUSES = 3
+
+
+class NotHandedIn(Unreadable):
+    """No file is this notebook, and none is a damaged notebook that might have been."""
 
 
 @dataclass(frozen=True)
 class Choice:
     file: str
-    """The file handed in."""
+    """The file handed in. It is empty for a notebook that was left out."""
     name: str
     """The same, followed by the notebook's path inside it if it is a zip."""
     content: bytes
-    alignment: Alignment
+    notebook: Rebuilt
     answers: int
     rivals: tuple[str, ...] = ()
-    """Other copies of this assignment that hold different work."""
+    """Other copies of this notebook that hold different work."""
 
-    @property
-    def text(self) -> list[str]:
-        return [entry.source for entry in self.alignment.script if isinstance(entry, Draft)]
+    def notes(self, master: Master) -> list[str]:
+        is_named = re.fullmatch(rf"{re.escape(master.name)}(_[^/ ]+)?\.ipynb", self.name)
+        return [*([] if is_named else [RENAMED]), *self.notebook.notes]
 
 
-def choose(master: Master, files: Iterable[tuple[str, Content]], *, collected: bool = False) -> Choice:
-    """The copy with most answers; among equals, the rightly named one, then the last saved copy.
+def choose(
+    master: Master,
+    files: Iterable[tuple[str, Content]],
+    *,
+    collected: bool = False,
+    others: Sequence[Master] = (),
+) -> Choice:
+    """The copy with most answers. Among equals it is the rightly named one, and then the one saved last.
 
-    Once `collected`, the choice has been made, and the rightly named one is it.
+    Once work is `collected` the choice has been made, and the rightly named copy is taken. A file that is more
+    like one of the assignment's `others` is left for that master.
     """
 
     def merit(choice: Choice) -> tuple[bool, bool, int, bool, list[int], str]:
@@ -40,28 +53,41 @@ def choose(master: Master, files: Iterable[tuple[str, Content]], *, collected: b
         named = choice.name == f"{master.name}.ipynb"
         return collected and named, not is_by_product(choice.name), choice.answers, named, copy, choice.name
 
-    best, answered, causes = None, {}, {}
+    best, answered, causes, damaged = None, {}, {}, []
     for file, whole in files:
         for name, content in unpacked(file, whole):
             try:
-                choice = _candidate(master, file, name, content)
+                cells = read_cells(content)
             except Unreadable as cause:
-                causes[name] = cause
+                causes[name] = str(cause)
+                damaged += [name] if name.lower().endswith(".ipynb") and not is_by_product(name) else []
                 continue
+            is_anothers = any(
+                _likeness(other, name, cells) > _likeness(master, name, cells) for other in others
+            )
+            notebook = None if is_anothers else rebuild(master, cells)
+            if not (notebook and notebook.is_this_assignment):
+                causes[name] = "is another assignment: it has too few of this one's cells and answers"
+                damaged += [] if is_anothers or is_by_product(name) else [name]
+                continue
+            assert isinstance(content, bytes)
+            choice = Choice(file, name, content, notebook, len(master.answers) - len(notebook.blank))
             best = max(best or choice, choice, key=merit)
             if choice.answers and not is_by_product(name):
-                answered[name] = choice.text
-    damaged = [name for name in causes if name.lower().endswith(".ipynb") and not is_by_product(name)]
+                answered[name] = [block.source for block in notebook.blocks if not block.cell]
+    damaged = [name for name in damaged if name not in {f"{other.name}.ipynb" for other in others}]
     if best is None or (damaged and (not best.answers or is_by_product(best.name))):
         telling = [name for name in causes if not name.lower().endswith((".txt", ".csv"))]
         names = (damaged or telling or list(causes))[:MOST_CAUSES]
-        raise Unreadable("; ".join(f"{name} {causes[name]}" for name in names) or "no file was handed in")
-    return replace(best, rivals=tuple(name for name, text in answered.items() if text != best.text))
+        cause_list = "; ".join(f"{name} {causes[name]}" for name in names) or "no file was handed in"
+        raise (Unreadable if damaged else NotHandedIn)(cause_list)
+    return replace(
+        best, rivals=tuple(name for name, work in answered.items() if work != answered.get(best.name))
+    )
 
 
-def _candidate(master: Master, file: str, name: str, content: Content) -> Choice:
-    alignment = align(master, read_cells(content))
-    if not alignment.is_this_assignment:
-        raise Unreadable("is another assignment: it has too few of this one's cells and answers")
-    assert isinstance(content, bytes)
-    return Choice(file, name, content, alignment, sum(not alignment.is_blank(q) for q in master.answers))
+def _likeness(master: Master, name: str, cells: Sequence[Submitted]) -> tuple[int, bool]:
+    """How many of a file's cells are this master's, by their text or their id. Its name settles a tie."""
+    ids = {cell.grade_id for cell in master.cells if cell.grade_id}
+    shared = sum((tidy(cell.source) in master.by_text) + (cell.grade_id in ids) for cell in cells)
+    return shared, master.name in name

@@ -1,29 +1,25 @@
 """From the files that a student handed in to the text of their cells."""
 
-import io
 import json
 import os
 import re
-import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from coursework.archive import Unreadable, zip_members
 from coursework.files import ATTEMPT, MAX_FILE_BYTES, MAX_FILE_MB, TIMESTAMP
 
 MAX_FILES = 2000
 MAX_CELLS = 2000
 MAX_TEXT = 1_000_000
+LITTER = re.compile(r"(^|/)(\.DS_Store$|\._|Thumbs\.db$|desktop\.ini$|__pycache__/)", re.IGNORECASE)
 SIGNATURES = {
     b"%PDF": "is a PDF, not a notebook",
     b"<!doctype html": "is a web page, not a notebook",
     b"<html": "is a web page, not a notebook",
 }
-
-
-class Unreadable(Exception):
-    """Completes the sentence "This file …"."""
 
 
 TOO_LARGE = Unreadable(f"is past the size limit of {MAX_FILE_MB} MB")
@@ -38,18 +34,26 @@ class Submitted:
     is_code: bool
     grade_id: str = ""
     cell_id: str = ""
+    ran_cleanly: bool = False
+    """Whether it was saved after running without an error."""
+    attachments: dict[str, str] = field(default_factory=dict)
+    """Its attached pictures by name, as `data:` URLs."""
 
 
 def paths_in(folder: Path) -> list[Path]:
-    """The student's own files. Links are left out: one could point at the master."""
+    """The student's own files. Links are left out, since one could point at the master, and so is litter."""
     found = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
     own = [path for path in found if path.parent != folder or path.name not in (TIMESTAMP, ATTEMPT)]
+    own = [path for path in own if not LITTER.search(path.relative_to(folder).as_posix())]
     return sorted(path for path in own if path.is_file() and not path.is_symlink())
 
 
-def files_in(folder: Path) -> Iterator[tuple[str, Content]]:
-    for path in paths_in(folder):
-        name = _text(path.relative_to(folder).as_posix())
+def files_in(folder: Path, skip: str = "\0") -> Iterator[tuple[str, Content]]:
+    """The files of a student's folder, or else the one file that this is."""
+    for path in paths_in(folder) if folder.is_dir() else [folder]:
+        if path.suffix == skip:
+            continue
+        name = _text(path.name if path == folder else path.relative_to(folder).as_posix())
         try:
             yield name, TOO_LARGE if path.stat().st_size > MAX_FILE_BYTES else path.read_bytes()
         except OSError as error:
@@ -57,7 +61,7 @@ def files_in(folder: Path) -> Iterator[tuple[str, Content]]:
 
 
 def unpacked(name: str, content: Content, depth: int = 2) -> Iterator[tuple[str, Content]]:
-    """The file itself or, for a zip, the files in it that may be notebooks."""
+    """The file itself or, for a zip, the files in it that may be notebooks or modules."""
     if not (isinstance(content, bytes) and content.startswith(b"PK") and depth):
         yield name, content
         return
@@ -65,23 +69,19 @@ def unpacked(name: str, content: Content, depth: int = 2) -> Iterator[tuple[str,
         members = list(_members(content))
     except Unreadable as problem:
         yield name, problem
-    except Exception:  # zipfile has no one error for damage, passwords and unknown compression.
-        yield name, Unreadable("is a zip that is damaged or needs a password")
     else:
         for member, data in members:
             yield from unpacked(f"{name}/{member}", data, depth - 1)
 
 
 def _members(content: bytes) -> Iterator[tuple[str, bytes]]:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        wanted = [m for m in archive.infolist() if re.search(r"\.ipynb|\.(zip|json)$", m.filename, re.I)]
-        if len(wanted) > MAX_FILES or sum(member.file_size for member in wanted) > MAX_FILE_BYTES:
+    with zip_members(content) as members:
+        wanted = [member for member in members if re.search(r"\.ipynb|\.(zip|json|py)$", member.path, re.I)]
+        if len(wanted) > MAX_FILES or sum(member.size for member in wanted) > MAX_FILE_BYTES:
             raise Unreadable(f"unpacks past the size limit of {MAX_FILE_MB} MB or {MAX_FILES} files")
         if not wanted:
             raise Unreadable("holds no notebook")
-        for member in wanted:
-            with archive.open(member) as stream:
-                yield member.filename, stream.read(member.file_size)
+        yield from ((member.path, member.read()) for member in wanted)
 
 
 def is_by_product(name: str) -> bool:
@@ -123,11 +123,34 @@ def _cell(cell: dict[str, Any]) -> Submitted:
         return _text(value)
 
     source = re.sub(r"\r\n?", "\n", at("source") or at("input")).lstrip("\ufeff")
-    source = re.sub(r"(data:image/[\w+]+;base64,)[\w+/=]{200,}", r"\1", source)
+    pictures = _attachments(cell)
+
+    def attach(picture: re.Match[str]) -> str:
+        pictures[name := f"pasted-{len(pictures)}"] = picture[0]
+        return f"attachment:{name}"
+
+    source = re.sub(r"data:image/[\w+]{1,20};base64,[\w+/=]{200,}", attach, source)
     is_code = at("cell_type") not in ("markdown", "raw", "heading")
+    outputs = cell.get("outputs")
+    ran = type(cell.get("execution_count")) is int and isinstance(outputs, list)
     return Submitted(
-        source, is_code, at("metadata", "nbgrader", "grade_id"), at("id") or at("metadata", "id")
+        source,
+        is_code,
+        grade_id=at("metadata", "nbgrader", "grade_id"),
+        cell_id=at("id") or at("metadata", "id"),
+        ran_cleanly=ran
+        and not any(isinstance(output, dict) and "ename" in output for output in outputs or []),
+        attachments=pictures,
     )
+
+
+def _attachments(cell: dict[str, Any]) -> dict[str, str]:
+    attached = cell.get("attachments")
+    return {
+        _text(name): f"data:{_text(kind)};base64,{_text(data)}"
+        for name, forms in (attached.items() if isinstance(attached, dict) else ())
+        for kind, data in (forms.items() if isinstance(forms, dict) else ())
+    }
 
 
 def _text(value: object) -> str:

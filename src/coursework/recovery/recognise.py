@@ -9,12 +9,13 @@ from itertools import pairwise, takewhile
 from rapidfuzz import fuzz, process
 
 from coursework.notebook.master import Cell, Kind, Master
-from coursework.notebook.statements import parse, tidy
+from coursework.notebook.statements import first_error, parse, tidy
 from coursework.recovery.reading import Submitted
 
 DISTINCTIVE_LENGTH = 30
 SIMILAR_ENOUGH = 80
 MOST_FRAGMENTS = 8
+MERGED = "merged with another"
 CONTINUATION = re.compile(r"\n*([ \t]+\S|[)\]}]|(else|elif|except|finally)\b)")
 
 
@@ -75,7 +76,11 @@ def _unmerge(
             yield from _identify(master, replace(cell, source=inner), label, rest)
         if part.strip():
             for piece in _identify(master, replace(cell, source=part), label, rest):
-                yield replace(piece, repair="merged with another")
+                yield replace(piece, repair=MERGED)
+
+
+def _is_broken(source: str) -> bool:
+    return bool(first_error(parse(source)))
 
 
 def _rejoined(pieces: list[Piece]) -> Iterator[Piece]:
@@ -91,15 +96,15 @@ def _rejoined(pieces: list[Piece]) -> Iterator[Piece]:
 
 
 def _fragments(first: Piece, rest: list[Piece]) -> list[Piece]:
-    """The cells that complete `first`: the next few, or else those among them that cannot stand alone."""
+    """The cells that complete `first`. Stray cells may lie between them, so the indented ones are also tried alone."""
     near = [p for p in takewhile(lambda p: not p.untouched, rest[:MOST_FRAGMENTS]) if p.is_code]
     indented: list[Piece] = []
     for before, piece in pairwise([first, *near]):
         if CONTINUATION.match(piece.source):
-            is_anothers = (
-                before not in (first, *indented) and not parse(f"{before.source}\n{piece.source}").error
+            is_anothers = before not in (first, *indented) and not _is_broken(
+                f"{before.source}\n{piece.source}"
             )
-            if is_anothers and not parse(first.source).error:
+            if is_anothers and not _is_broken(first.source):
                 break
             indented.append(piece)
     return max(_parsing_start(first, near), _parsing_start(first, indented), key=len)
@@ -108,10 +113,10 @@ def _fragments(first: Piece, rest: list[Piece]) -> list[Piece]:
 def _parsing_start(first: Piece, candidates: list[Piece]) -> list[Piece]:
     text, length = first.source, 0
     for count, piece in enumerate(candidates, start=1):
-        if not (CONTINUATION.match(piece.source) or parse(text).error):
+        if not (CONTINUATION.match(piece.source) or _is_broken(text)):
             break
         text = f"{text}\n{piece.source}"
-        length = length if parse(text).error else count
+        length = length if _is_broken(text) else count
     return candidates[:length]
 
 

@@ -1,32 +1,25 @@
-"""The student's process: answers the examiner's requests until it is killed.
+"""The student's process: it answers the examiner's requests until it is killed.
 
 Student code can tamper with everything here, so the examiner trusts none of it.
 """
 
-import copy
 import os
 import pickle
 import socket
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from coursework.sandbox import wire
+from coursework.sandbox import figures, wire
 from coursework.sandbox.handle import held
-from coursework.sandbox.shell import Shell, describe, recorded, take_figures
-
-MUTABLE = (list, dict, set, np.ndarray, pd.DataFrame, pd.Series)
+from coursework.sandbox.shell import Errors, Shell, Transcript, describe
 
 
 def _refer(value: object) -> list[Any]:
-    number = next((n for n, other in enumerate(held) if other is value), len(held))
-    held[number : number + 1] = [value]
-    kind = type(value)
     if isinstance(value, type) and issubclass(value, Exception):
         return [[base.__name__ for base in value.__mro__]]
-    return [number, f"{kind.__module__}.{kind.__name__}", callable(value)]
+    held[id(value)] = value
+    return [id(value), f"{type(value).__module__}.{type(value).__name__}", callable(value)]
 
 
 def _has_children() -> bool:
@@ -40,26 +33,29 @@ def _has_children() -> bool:
 class Child:
     """Each public method is a request."""
 
-    def __init__(self, shell: Shell) -> None:
-        self.shell = shell
-        self.saved: dict[str, object] = {}
+    def __init__(self, shell: Shell, room: int) -> None:
+        self.shell, self.value = shell, object()
+        self.transcript = Transcript(room)
+        self.errors = Errors(self.transcript)
+        sys.stdout, sys.stderr = self.transcript, self.errors
 
-    def execute(self, source: str, echo: bool) -> bool:
-        self.shell.execute(source, echo=echo)
+    def execute(self, source: str, cell: str | None, is_test: bool, draw: bool) -> bool:
+        """Run one statement, which begins a cell if that cell's text is given. Says if it started processes."""
+        if cell is not None:
+            self.shell.begin_cell(cell)
+            self.errors.by_test, figures.count, figures.drawn = False, 0, [] if draw else None
+        self.value = None
+        value = self.shell.execute(self.shell.compiled(source, is_test=is_test))
+        self.value = None if source.rstrip().endswith(";") else value
         return _has_children()
 
-    def figures(self, draw: bool) -> list[bytes]:
-        return take_figures(draw=draw)
-
-    def save(self, names: Sequence[str]) -> None:
-        values = {name: self.shell.user_ns[name] for name in names if name in self.shell.user_ns}
-        self.saved = {
-            name: copy.deepcopy(value) if isinstance(value, MUTABLE) else value
-            for name, value in values.items()
-        }
-
-    def restore(self) -> None:
-        self.shell.user_ns.update(self.saved)
+    def end_cell(self, echo: bool) -> object:
+        """Returns the last value if it could be a mark, whether a test wrote an error, and the figures."""
+        if echo and self.value is not None:
+            print(repr(self.value))
+        self.shell.end_cell(self.value)
+        mark = self.value if wire.is_number(self.value) else None
+        return mark, self.errors.by_test, figures.count, figures.drawn or []
 
     def fetch(self, name: str) -> object:
         if name not in self.shell.user_ns:
@@ -68,26 +64,32 @@ class Child:
 
     def call(self, function: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
         """Returns the result, which argument it is if any, and the arguments that changed."""
-        given = {n: value for n, value in enumerate([*args, *kwargs.values()]) if isinstance(value, MUTABLE)}
+        given = {n: value for n, value in enumerate([*args, *kwargs.values()]) if wire.is_mutable(value)}
         before = {n: wire.encode(value, _refer) for n, value in given.items()}
         result = function(*args, **kwargs)
         same = next((n for n, value in given.items() if value is result), None)
         changed = {n: value for n, value in given.items() if wire.encode(value, _refer) != before[n]}
         return result, same, changed
 
+    def apply(self, function: Callable[..., object], *args: object) -> object:
+        """Run one of the engine's own functions on the shell."""
+        return function(self.shell, *args)
+
 
 def serve(channel: socket.socket, shell: Shell, room: int) -> None:
-    child, me, stream = Child(shell), os.getpid(), channel.makefile("rb")
+    child, me, stream = Child(shell, room), os.getpid(), channel.makefile("rb")
+    channel.sendall(wire.READY)
     while header := stream.read(wire.LENGTH.size):
         body = stream.read(*wire.LENGTH.unpack(header))
-
-        def answer(body: bytes = body) -> object:
+        value, error = None, None
+        try:
             request, args = pickle.loads(body[wire.LENGTH.size :])
-            return getattr(child, request)(*args)
-
-        value, error, printed = recorded(room, answer)
-        if os.getpid() != me:
+            value = getattr(child, request)(*args)
+        except BaseException as failure:
+            error = describe(failure)
+        if os.getpid() != me:  # The notebook forked, and this is the copy.
             return
+        printed = child.transcript.take()
         try:
             reply = wire.encode((value, error, printed), _refer)
         except Exception as failure:

@@ -4,13 +4,14 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from coursework.sandbox import linux
 
 PACKAGE = Path(__file__).resolve().parent.parent
 SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/usr/share/zoneinfo")
+PROGRAMS = ("/bin", "/usr/bin")
 ABI_CEILING = "COURSEWORK_LANDLOCK_ABI"
 """Use no Landlock feature newer than this version: 1 is Linux 5.15, and 0 is no Landlock."""
 
@@ -18,7 +19,10 @@ ABI_CEILING = "COURSEWORK_LANDLOCK_ABI"
 def landlock_abi() -> int:
     import landlockpy
 
-    found = landlockpy.abi_version()
+    try:
+        found = landlockpy.abi_version()
+    except OSError:  # Some containers refuse the question.
+        found = 0
     return min(found, int(os.environ.get(ABI_CEILING, found)))
 
 
@@ -37,7 +41,13 @@ def why_unavailable() -> str | None:
 
 def _installation() -> list[Path]:
     """Everything that an import or a new Python process may need, with nested paths left out."""
-    names = [*SYSTEM_LIBRARIES, sys.executable, *site.getsitepackages(), site.getusersitepackages()]
+    names = [
+        *SYSTEM_LIBRARIES,
+        *PROGRAMS,
+        sys.executable,
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+    ]
     names += [sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", f"{sys.prefix}/pyvenv.cfg"]
     paths = {Path(name).resolve() for name in names if Path(name).exists()}
     return [path for path in paths if paths.isdisjoint(path.parents)]
@@ -56,11 +66,9 @@ def _readable(root: Path, secrets: Sequence[Path]) -> Iterator[tuple[Path, bool]
 
 
 class Confinement:
-    """Prepared once, before forking; enforced in each child."""
+    """The paths are listed once, in the fork server."""
 
     def __init__(self, secrets: Sequence[Path]) -> None:
-        from coursework.sandbox import syscalls
-
         hidden = [PACKAGE, *(secret.resolve() for secret in secrets)]
         self.abi = landlock_abi()
         self.grants = [
@@ -68,9 +76,9 @@ class Confinement:
             for root in _installation()
             for path, whole in _readable(root, hidden)
         ]
-        self.rules = syscalls.build()
 
-    def enforce(self, scratch: Path) -> None:
+    def prepare(self, scratch: Path) -> Callable[[], None]:
+        """Build the rules for one folder. Each child then calls what this returns, to shut itself in."""
         from landlockpy import AccessFS as Access
         from landlockpy import Ruleset, flags
 
@@ -81,16 +89,20 @@ class Confinement:
         arrange = Access.MAKE_REG | Access.MAKE_DIR | Access.MAKE_SYM | Access.REFER
         arrange |= Access.REMOVE_FILE | Access.REMOVE_DIR
         scoped = flags.scope_for_abi(self.abi)
-        with Ruleset(
+        ruleset = Ruleset(
             handled_fs=flags.fs_for_abi(self.abi), handled_net=flags.net_for_abi(self.abi), scoped=scoped
-        ) as ruleset:
-            for path, whole, is_folder in self.grants:
-                ruleset.allow_path(
-                    path, Access((read if whole else 0) | (Access.READ_DIR if is_folder else 0))
-                )
-            ruleset.allow_path(scratch, read | write | arrange | Access.READ_DIR)
-            ruleset.allow_path(os.devnull, Access.READ_FILE | write)
-            ruleset.allow_path("/dev/urandom", Access.READ_FILE)
-            ruleset.restrict()
-        linux.drop_capabilities()
-        syscalls.enforce(self.rules, signals_are_scoped=bool(scoped))
+        )
+        for path, whole, is_folder in self.grants:
+            ruleset.allow_path(path, Access((read if whole else 0) | (Access.READ_DIR if is_folder else 0)))
+        ruleset.allow_path(scratch, read | write | arrange | Access.READ_DIR)
+        ruleset.allow_path(os.devnull, Access.READ_FILE | write)
+        ruleset.allow_path("/dev/urandom", Access.READ_FILE)
+        load_filter = syscalls.prepare(signals_are_scoped=bool(scoped))
+
+        def enforce() -> None:
+            with ruleset:
+                ruleset.restrict()
+            linux.drop_capabilities()
+            load_filter()
+
+        return enforce

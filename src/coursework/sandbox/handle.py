@@ -13,7 +13,7 @@ PUBLIC_DUNDERS = {"__name__", "__doc__"}
 BUILT_IN: dict[str, type] = {"builtins.generator": types.GeneratorType}
 LIBRARIES = ("sklearn.", "matplotlib.")
 
-held: list[object] = []
+held: dict[int, object] = {}
 """In the student's process: the objects that handles stand for."""
 
 

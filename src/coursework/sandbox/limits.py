@@ -3,8 +3,7 @@
 import resource
 import sys
 from dataclasses import dataclass
-
-import psutil
+from pathlib import Path
 
 MB = 1024 * 1024
 
@@ -18,6 +17,11 @@ class Limits:
     disk_mb: int = 100
     processes: int = 16
 
+    @property
+    def submission_seconds(self) -> float:
+        """The time for a whole notebook, with its tests and every replay."""
+        return 6 * self.cpu_seconds
+
 
 class Stopped(BaseException):
     """The student's process is gone. No `except Exception` in a test can turn this into a pass."""
@@ -26,10 +30,6 @@ class Stopped(BaseException):
         super().__init__(reason)
         self.reason = reason
         self.out_of_time = out_of_time
-
-
-def timed_out(stop: Stopped | None) -> bool:
-    return stop is not None and stop.out_of_time
 
 
 def memory_reason(limits: Limits) -> str:
@@ -54,4 +54,5 @@ def cap(kind: int, value: int) -> None:
 def cap_memory(megabytes: int) -> None:
     """Let this process grow by so much. Only Linux enforces it; elsewhere the meter does."""
     if sys.platform == "linux":
-        cap(resource.RLIMIT_AS, psutil.Process().memory_info().vms + megabytes * MB)
+        pages = int(Path("/proc/self/statm").read_bytes().split()[0])
+        cap(resource.RLIMIT_AS, pages * resource.getpagesize() + megabytes * MB)

@@ -2,9 +2,11 @@
 
 import ctypes
 import signal
+import struct
 import sys
 
-PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 22, 36, 38
+SECCOMP_MODE_FILTER, BPF_INSTRUCTION_BYTES = 2, 8
 CAPABILITY_VERSION_3, CAP_DAC_READ_SEARCH = 0x20080522, 1 << 2
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -21,6 +23,15 @@ def die_with_parent() -> None:
 
 def adopt_orphans() -> None:
     _prctl(PR_SET_CHILD_SUBREAPER, 1)
+
+
+def load_seccomp(program: bytes) -> None:
+    """Load a filter that libseccomp has compiled."""
+    instructions = ctypes.create_string_buffer(program)
+    header = struct.pack("HP", len(program) // BPF_INSTRUCTION_BYTES, ctypes.addressof(instructions))
+    _prctl(PR_SET_NO_NEW_PRIVS, 1)
+    if _libc.prctl(PR_SET_SECCOMP, ctypes.c_ulong(SECCOMP_MODE_FILTER), header) != 0:
+        raise OSError(ctypes.get_errno(), "cannot load the seccomp filter")
 
 
 def drop_capabilities() -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from coursework.sandbox.limits import MB, Limits, Stopped, disk_reason, memory_reason, out_of_cpu
+from coursework.sandbox.fork_server import Checkpoint
+from coursework.sandbox.limits import MB, Stopped, disk_reason, memory_reason, out_of_cpu
 
 TICK = 0.1
 BLOCK = 4096
@@ -42,13 +43,16 @@ def _cpu(process: psutil.Process) -> float:
 class Meter:
     """Time counts CPU. The wall clock runs only while the child waits, so a busy machine costs nothing."""
 
-    def __init__(self, warden: int, child: int, scratch: Path, limits: Limits) -> None:
-        self.warden, self.child = psutil.Process(warden), psutil.Process(child)
-        self.scratch, self.limits = scratch, limits
-        self.given_bytes = sum(size for _, size in _sizes(scratch))
+    def __init__(self, checkpoint: Checkpoint, child: int) -> None:
+        self.warden, self.child = psutil.Process(checkpoint.pid), psutil.Process(child)
+        self.scratch, self.limits = checkpoint.folder, checkpoint.limits
         self.base_memory = self.warden.memory_info().rss
         self.own_cpu = self.others_cpu = 0.0
-        self.allow(limits.cpu_seconds)
+        self.allow(self.limits.cpu_seconds)
+
+    def ignore_files(self) -> None:
+        """The files that are in the scratch folder now do not count towards the disk limit."""
+        self.given_bytes = sum(size for _, size in _sizes(self.scratch))
 
     def allow(self, seconds: float) -> None:
         """Start a new allowance of time."""

@@ -2,26 +2,22 @@
 
 import builtins
 import contextlib
-import json
-import shutil
 import socket
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
-import numpy as np
-import pandas as pd
 import psutil
 
 from coursework.errors import CourseworkError
 from coursework.sandbox import wire
-from coursework.sandbox.fork_server import ForkServer
+from coursework.sandbox.fork_server import Checkpoint
 from coursework.sandbox.handle import Function, Handle
-from coursework.sandbox.limits import Limits, Stopped
+from coursework.sandbox.limits import Stopped
 from coursework.sandbox.meter import TICK, Meter
+from coursework.sandbox.wire_arrays import kind_of
 
 GARBLED = "interfered with the marker's channel"
 
@@ -44,11 +40,11 @@ class Reply:
 
 def _overwrite(argument: Any, changed: Any) -> None:
     """Repeat on a test's own argument what the student's function did to its copy."""
-    if isinstance(argument, np.ndarray):
-        if argument.shape != np.shape(changed):
-            argument.resize(np.shape(changed), refcheck=False)
+    if kind_of(argument) == "ndarray":
+        if argument.shape != changed.shape:
+            argument.resize(changed.shape, refcheck=False)
         argument[...] = changed
-    elif isinstance(argument, pd.DataFrame | pd.Series):
+    elif kind_of(argument):
         type(argument).__init__(argument, changed)
     elif isinstance(argument, list):
         argument[:] = changed
@@ -60,27 +56,28 @@ def _overwrite(argument: Any, changed: Any) -> None:
 class Session:
     """Any method may raise `Stopped`, after which every request does."""
 
-    def __init__(self, fork_server: ForkServer, limits: Limits, files: Mapping[str, Path]) -> None:
+    def __init__(self, checkpoint: Checkpoint, files: Mapping[str, bytes]) -> None:
+        """`files` are the student's own. They are put beside the master's."""
         self.stopped: Stopped | None = None
-        self.received: list[Any] = []
-        """The values that a test has been given."""
-        self.raised = False
-        """Whether a test has been given an error."""
-        self._requests = 0
+        self.received: set[str] = set()
+        """The text in the replies so far."""
+        self._requests, self._unread = 0, bytearray()
         self._fetched: dict[str, Reply] = {}
         self._handles: dict[int, Handle] = {}
         self._errors: dict[tuple[str, ...], type[Exception]] = {}
         try:
-            self._lifeline, (self._channel, theirs) = fork_server.lifeline(), socket.socketpair()
+            self._warden, (self._channel, theirs) = checkpoint.socket, socket.socketpair()
             with theirs:
-                socket.send_fds(self._lifeline, [json.dumps(vars(limits)).encode()], [theirs.fileno()])
-            warden, child, scratch = json.loads(self._lifeline.recv(4096))
-            for name, path in files.items():
-                (copy := Path(scratch, name)).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, copy)
+                socket.send_fds(self._warden, [b"."], [theirs.fileno()])
+            self.meter = Meter(checkpoint, int(self._warden.recv(32)))
+            for name, content in files.items():
+                with contextlib.suppress(OSError):
+                    (checkpoint.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    (checkpoint.folder / name).write_bytes(content)
+            self.meter.ignore_files()
             self._channel.settimeout(TICK)
-            self.meter = Meter(warden, child, Path(scratch), limits)
-            self.ask("restore")
+            if self._receive(len(wire.READY)) != wire.READY:
+                raise Stopped(GARBLED)
         except (OSError, ValueError, psutil.Error, Stopped) as error:
             raise CourseworkError(f"Could not start a process for student code: {error}") from error
 
@@ -88,8 +85,8 @@ class Session:
         """Returns once the child, its descendants and its files are gone."""
         self.stopped = self.stopped or Stopped("has finished")
         with self._channel, contextlib.suppress(OSError):
-            self._lifeline.sendall(b".")
-            self._lifeline.recv(1)
+            self._warden.sendall(b".")
+            self._warden.recv(1)
 
     def ask(self, request: str, *args: object) -> Reply:
         """Have the child run one of `Child`'s methods."""
@@ -129,9 +126,8 @@ class Session:
         sys.stdout.write(reply.printed)
         if reply.failure:
             error = self._error_class(reply.failure.kinds)(reply.failure.message)
-            vars(error)["failure"], self.raised = reply.failure, True
+            vars(error)["failure"] = reply.failure
             raise error
-        self.received.append(reply.value)
         return reply.value
 
     def _error_class(self, kinds: tuple[str, ...]) -> type[Exception]:
@@ -160,7 +156,7 @@ class Session:
     def _parse(self, message: bytes) -> Reply:
         self.stopped = Stopped(GARBLED)  # Decoding must not talk to the child.
         try:
-            decoded = wire.decode(message, self._resolve)
+            decoded = wire.decode(message, self._resolve, self.received.add)
         except Exception:
             decoded = None
         self.stopped = None
@@ -182,11 +178,11 @@ class Session:
     def _receive(self, size: int) -> bytes:
         if size > wire.MAX_BYTES + wire.LENGTH.size:
             raise Stopped(GARBLED)
-        data = bytearray()
-        while len(data) < size:
+        while len(self._unread) < size:
             self.meter.tick()
             with contextlib.suppress(TimeoutError):
-                if not (part := self._channel.recv(min(size - len(data), 1 << 20))):
+                if not (part := self._channel.recv(1 << 18)):
                     raise ConnectionError
-                data += part
-        return bytes(data)
+                self._unread += part
+        data, self._unread = bytes(self._unread[:size]), self._unread[size:]
+        return data

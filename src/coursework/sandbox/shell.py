@@ -1,19 +1,25 @@
-"""The IPython shell in which a notebook's cells run, and what they print and draw."""
+"""The IPython shell in which a notebook's cells run, and what they print."""
 
 import ast
+import asyncio
+import inspect
 import io
 import linecache
+import re
+import subprocess
 import sys
 import traceback
-from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
-import matplotlib.pyplot as plt
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-MAX_FIGURES = 4
+from coursework.sandbox import figures
+
+NEEDS_NETWORK = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get|wget|curl|gdown|git)\b")
+TEST_FILE = "<cell test"
 
 
 class Transcript(io.TextIOBase):
@@ -30,6 +36,27 @@ class Transcript(io.TextIOBase):
             self.kept.write(text[:left])
         return len(text)
 
+    def take(self) -> str:
+        text, self.kept = self.kept.getvalue(), io.StringIO()
+        return text
+
+
+class Errors(io.TextIOBase):
+    """Standard error. As in nbgrader, a test that writes here has failed, but a warning or an answer may."""
+
+    encoding = "utf-8"
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript, self.by_test = transcript, False
+
+    def write(self, text: str) -> int:
+        for frame, _ in traceback.walk_stack(inspect.currentframe()):
+            file = frame.f_code.co_filename
+            if file.startswith("<cell") or file.endswith("warnings.py"):
+                self.by_test |= file.startswith(TEST_FILE)
+                break
+        return self.transcript.write(text)
+
 
 class _PlainDisplay(DisplayPublisher):
     def publish(self, data: dict[str, Any], *args: object, **kwargs: object) -> None:
@@ -40,37 +67,71 @@ class _PlainDisplay(DisplayPublisher):
 
 
 class Shell(InteractiveShell):
-    """Magics work as in Jupyter. Shell commands do not run, and figures wait for the end of the cell."""
+    """Magics, shell commands, `In`, `Out` and `_` work as in Jupyter."""
 
-    inputs: list[str]
+    statements_run = 0
 
     @classmethod
     def start(cls) -> "Shell":
         config = Config({"HistoryManager": {"enabled": False}})
         shell = cls.instance(config=config, display_pub_class=_PlainDisplay, colors="nocolor")
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
-        shell.inputs = shell.user_ns["In"]
-        plt.show = lambda *args, **kwargs: None
+        shell.display_formatter.active_types = ["text/plain"]  # type: ignore[union-attr]
+        shell.db = {}  # Its own is a folder, which confined code cannot write to.
+        for installer in ("pip", "conda"):
+            shell.register_magic_function(lambda line: shell.system("pip"), "line", installer)
         return shell
 
     def system(self, cmd: str) -> None:
-        print("Shell commands are not run during marking.")
+        print(self.getoutput(cmd, split=False, depth=1), end="")
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+        from IPython.utils.text import LSString, SList
+
+        printed = "There is no network during marking, so this command was not run.\n"
+        if not NEEDS_NETWORK.search(cmd):
+            options: Any = {
+                "stdin": subprocess.DEVNULL,
+                "stdout": subprocess.PIPE,
+                "stderr": subprocess.STDOUT,
+            }
+            done = subprocess.run(self.var_expand(cmd, depth + 1), shell=True, **options)
+            printed, self.user_ns["_exit_code"] = done.stdout.decode(errors="replace"), done.returncode
+        return SList(printed.splitlines()) if split else LSString(printed)
 
     def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
-        return None, "agg"
+        return None, figures.BACKEND
 
-    def execute(self, source: str, *, echo: bool) -> None:
-        """Run one statement. With `echo`, an expression's value is printed, as at the end of a cell."""
-        self.inputs.append(source)
-        name = f"<cell {len(self.inputs)}>"
+    def showtraceback(self, *args: object, **kwargs: object) -> None:
+        """A magic that runs code, such as `%%capture`, would print its error and carry on."""
+        raise
+
+    def begin_cell(self, source: str) -> None:
+        self.execution_count += 1
+        self.history_manager.store_inputs(self.execution_count, source)  # type: ignore[union-attr]
+
+    def compiled(self, source: str, *, is_test: bool = False) -> CodeType:
+        """One statement. An expression is compiled so that it gives its value."""
+        self.statements_run += 1
+        name = f"{TEST_FILE if is_test else '<cell'} {self.statements_run}>"
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-        tree = ast.parse(source, name)
-        last = tree.body.pop() if echo and isinstance(tree.body[-1], ast.Expr) else None
-        exec(self.compile(tree, name, "exec"), self.user_ns)  # type: ignore[arg-type]  # Keeps `__future__` flags.
-        if isinstance(last, ast.Expr):
-            value = eval(compile(ast.Expression(last.value), name, "eval"), self.user_ns)
-            if value is not None and not source.rstrip().endswith(";"):
-                print(repr(value))
+        flags = self.compile.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        try:
+            return compile(source, name, "eval", flags, dont_inherit=True)
+        except SyntaxError:
+            with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
+                return self.compile(source + "\n", name, "exec")  # This remembers `__future__` imports.
+
+    def execute(self, code: CodeType) -> object:
+        value = eval(code, self.user_ns)
+        return asyncio.run(value) if code.co_flags & inspect.CO_COROUTINE else value
+
+    def end_cell(self, value: object) -> None:
+        if value is not None:
+            names = self.user_ns
+            names.update(_=value, __=names.get("_"), ___=names.get("__"))
+            names["Out"][self.execution_count] = value
+        figures.end_cell()
 
 
 def describe(error: BaseException) -> tuple[list[str], str, str]:
@@ -78,24 +139,3 @@ def describe(error: BaseException) -> tuple[list[str], str, str]:
     places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     lines = [linecache.getline(*place).strip() for place in places if place[0].startswith("<cell")]
     return [kind.__name__ for kind in type(error).__mro__], str(error)[:1000], lines[-1] if lines else ""
-
-
-def take_figures(*, draw: bool) -> list[bytes]:
-    """Close the open figures, drawing the first few as PNG if asked to."""
-    pictures = []
-    try:
-        for number in plt.get_fignums()[: MAX_FIGURES if draw else 0]:
-            plt.figure(number).savefig(buffer := io.BytesIO(), format="png", dpi=60)
-            pictures.append(buffer.getvalue())
-    finally:
-        plt.close("all")
-    return pictures
-
-
-def recorded(room: int, action: Callable[[], object]) -> tuple[object, tuple[Any, ...] | None, str]:
-    """The value of an action, its error if any, and what it printed."""
-    sys.stdout = sys.stderr = transcript = Transcript(room)
-    try:
-        return action(), None, transcript.kept.getvalue()
-    except BaseException as error:
-        return None, describe(error), transcript.kept.getvalue()

@@ -8,10 +8,15 @@ import errno
 import fcntl
 import os
 import socket
+import tempfile
 import termios
+from collections.abc import Callable
+from functools import partial
 
 import pyseccomp as seccomp
 from pyseccomp import EQ, MASKED_EQ, Arg
+
+from coursework.sandbox import linux
 
 ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev lseek close close_range dup dup2 dup3 pipe pipe2
@@ -69,9 +74,24 @@ def build() -> seccomp.SyscallFilter:
     return rules
 
 
-def enforce(rules: seccomp.SyscallFilter, *, signals_are_scoped: bool) -> None:
-    """Load the rules. Where Landlock cannot scope signals, a process may signal only this one."""
-    target = [] if signals_are_scoped else [Arg(0, EQ, os.getpid())]
-    for name in ("kill", "tgkill"):
-        rules.add_rule(seccomp.ALLOW, name, *target)
-    rules.load()
+def prepare(*, signals_are_scoped: bool) -> Callable[[], None]:
+    """Returns what loads the rules. Where Landlock cannot scope signals, a process may signal only itself."""
+    rules = build()
+
+    def allow_signals(*target: Arg) -> None:
+        for name in ("kill", "tgkill"):
+            rules.add_rule(seccomp.ALLOW, name, *target)
+
+    def load_for_this_process() -> None:
+        allow_signals(Arg(0, EQ, os.getpid()))
+        rules.load()
+
+    if not signals_are_scoped:
+        return load_for_this_process
+    allow_signals()
+    with (
+        tempfile.TemporaryFile() as file
+    ):  # Compiling the rules takes longer than a fork, so it is done once.
+        rules.export_bpf(file)
+        file.seek(0)
+        return partial(linux.load_seccomp, file.read())

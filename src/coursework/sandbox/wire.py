@@ -7,204 +7,143 @@ reference travels. Nothing is unpickled, so hostile bytes can only decode to dat
 import datetime
 import io
 import json
-import re
 import struct
-from collections import Counter, deque, namedtuple
-from collections.abc import Callable, ItemsView, KeysView, Mapping, ValuesView
+from collections import Counter, OrderedDict, deque, namedtuple
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
+from numbers import Real
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from coursework.sandbox import wire_arrays
+from coursework.sandbox.wire_arrays import MAX_BYTES, TooLarge
 
-MAX_BYTES = 64 * 1024 * 1024
 MAX_JSON_BYTES = 16 * 1024 * 1024
 LENGTH = struct.Struct("!I")
-RAW_DTYPE = re.compile(r"[<>|][biufcmMSU]\d{1,6}(\[\w+\])?")
-PANDAS_DTYPE = re.compile(r"\w+|datetime64\[\w+, [\w/+:-]+\]")
+READY = b"ready"
+PLAIN = {type(None), bool, float, str}
 CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
+MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, Counter, OrderedDict)}
+VIEWS: dict[str, Any] = {
+    "dict_keys": lambda keys: dict.fromkeys(keys).keys(),
+    "dict_values": lambda values: dict(enumerate(values)).values(),
+    "dict_items": lambda items: dict(items).items(),
+}
 SPELLED: dict[str, Any] = {
     "complex": (complex, complex),
     "Decimal": (Decimal, Decimal),
-    "Timestamp": (pd.Timestamp, pd.Timestamp),
-    "Timedelta": (pd.Timedelta, pd.Timedelta),
     "datetime": (datetime.datetime, datetime.datetime.fromisoformat),
     "date": (datetime.date, datetime.date.fromisoformat),
-    "timedelta": (datetime.timedelta, lambda text: pd.Timedelta(text).to_pytimedelta()),
+    "time": (datetime.time, datetime.time.fromisoformat),
 }
 
 
-class TooLarge(Exception):
-    """A value that is past the channel's size limit."""
+def is_number(value: object) -> bool:
+    return isinstance(value, Real) or wire_arrays.kind_of(value) == "generic"
+
+
+def is_mutable(value: object) -> bool:
+    """Whether a change to this argument is copied back to the test that passed it."""
+    return isinstance(value, list | dict | set) or wire_arrays.kind_of(value) in (
+        "ndarray",
+        "DataFrame",
+        "Series",
+    )
 
 
 def encode(value: object, refer: Callable[[object], Any]) -> bytes:
     """`refer` gives plain data that stands for an object which cannot be copied."""
     encoder = _Encoder(refer)
-    tree = json.dumps(encoder.value(value)).encode()
-    if len(tree) > MAX_JSON_BYTES or len(tree) + encoder.raw.tell() > MAX_BYTES:
+    tree = json.dumps(encoder.value(value), check_circular=False).encode()
+    if len(tree) > MAX_JSON_BYTES or len(tree) + encoder.size > MAX_BYTES:
         raise TooLarge
-    return LENGTH.pack(len(tree)) + tree + encoder.raw.getvalue()
+    return b"".join([LENGTH.pack(len(tree)), tree, *encoder.raw])
 
 
-def decode(message: bytes, resolve: Callable[[Any], object]) -> Any:
+def decode(message: bytes, resolve: Callable[[Any], object], on_text: Callable[[str], object] = id) -> Any:
     """The inverse of `encode`. Raises some `Exception` on anything else."""
     stream = io.BytesIO(message)
     (size,) = LENGTH.unpack(stream.read(LENGTH.size))
     if size > MAX_JSON_BYTES:
         raise TooLarge
     tree = json.loads(stream.read(size))
-    return _Decoder(stream, resolve).value(tree)
+    return _Decoder(stream, resolve, on_text).value(tree)
 
 
-class _Encoder:
+class _Encoder(wire_arrays.Encoder):
     def __init__(self, refer: Callable[[object], Any]) -> None:
+        super().__init__()
         self.refer = refer
-        self.raw = io.BytesIO()
 
     def value(self, value: Any) -> Any:
+        if type(value) in PLAIN or (type(value) is int and value.bit_length() <= 4000):
+            return value
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return ["record", list(value._fields), self.each(value)]
         if type(value).__module__ == "__main__":
             return ["reference", self.refer(value)]
-        if isinstance(value, np.generic):
-            return ["scalar", self.array(np.asarray(value))]
-        if isinstance(value, int) and value.bit_length() > 4000:
-            return ["integer", hex(value)]
-        if value is None or isinstance(value, bool | int | float | str):
-            return value
-        return self.table(value) or self.collection(value) or ["reference", self.refer(value)]
+        return self.table(value) or self.built_in(value) or ["reference", self.refer(value)]
 
-    def each(self, values: Any) -> list[Any]:
-        return [self.value(item) for item in values]
-
-    def collection(self, value: Any) -> list[Any] | None:
-        if isinstance(value, Mapping):
-            return ["dict", isinstance(value, Counter), self.each(value), self.each(value.values())]
-        if isinstance(value, KeysView | ValuesView | ItemsView):
-            return ["list", self.each(value)]
-        if isinstance(value, range):
-            return ["range", value.start, value.stop, value.step]
-        if isinstance(value, bytes):
-            return ["bytes", value.hex()]
-        if isinstance(value, Fraction):
-            return ["fraction", value.numerator, value.denominator]
-        for name, kind in CONTAINERS.items():
-            if isinstance(value, kind):
+    def built_in(self, value: Any) -> list[Any] | None:
+        kind = type(value).__name__
+        for name, container in CONTAINERS.items():
+            if isinstance(value, container):
                 return [name, self.each(value)]
-        for name, (kind, _) in SPELLED.items():
-            if isinstance(value, kind):
-                return ["spelled", name, str(value)]
-        return None
-
-    def table(self, value: Any) -> list[Any] | None:
-        if isinstance(value, np.ndarray):
-            return self.array(np.asarray(value))
-        if isinstance(value, pd.DataFrame) and set(value.dtypes) == {np.dtype(float)}:
-            return [
-                "matrix",
-                self.array(value.to_numpy().T),
-                self.value(value.index),
-                self.value(value.columns),
-            ]
-        if isinstance(value, pd.DataFrame):
-            columns = [self.column(column) for _, column in value.items()]
-            return ["frame", columns, self.value(value.index), self.value(value.columns)]
-        if isinstance(value, pd.Series):
-            return ["series", self.column(value), self.value(value.index), self.value(value.name)]
-        if isinstance(value, pd.MultiIndex):
-            return ["levels", self.each(value.get_level_values(n) for n in range(value.nlevels))]
-        if isinstance(value, pd.Index):
-            return ["index", self.column(value), self.value(value.name)]
-        if isinstance(value, pd.api.extensions.ExtensionArray):
-            return self.column(pd.Series(value))
-        if isinstance(value, np.dtype | pd.api.extensions.ExtensionDtype):
-            return ["dtype", str(value)] if PANDAS_DTYPE.fullmatch(str(value)) else None
-        return None
-
-    def array(self, array: np.ndarray) -> list[Any]:
-        if self.raw.tell() + array.nbytes > MAX_BYTES:
-            raise TooLarge
-        if not RAW_DTYPE.fullmatch(array.dtype.str):
-            return ["objects", array.shape, self.each(array.ravel().tolist())]
-        self.raw.write(array.tobytes())
-        return ["array", array.dtype.str, array.shape, array.nbytes]
-
-    def column(self, column: pd.Series | pd.Index) -> list[Any]:
-        dtype = column.dtype
-        if isinstance(dtype, pd.CategoricalDtype):
-            return [
-                "categorical",
-                self.array(column.array.codes),
-                self.value(dtype.categories),
-                dtype.ordered,
-            ]
-        if isinstance(dtype, np.dtype) or not PANDAS_DTYPE.fullmatch(str(dtype)):
-            return self.array(np.asarray(column))
-        codes, distinct = pd.factorize(column.array)
-        return ["coded", self.array(codes), self.each(distinct.tolist()), str(dtype)]
+        if isinstance(value, Mapping):
+            return [kind if kind in MAPPINGS else "dict", self.each(value), self.each(value.values())]
+        if kind.removeprefix("o") in VIEWS:
+            return [kind.removeprefix("o"), self.each(value)]
+        match value:
+            case int():
+                return ["integer", hex(value)]
+            case str() | float():
+                return ["plain", value]
+            case range():
+                return ["range", value.start, value.stop, value.step]
+            case bytes():
+                return ["bytes", value.hex()]
+            case Fraction():
+                return ["fraction", value.numerator, value.denominator]
+            case datetime.timedelta():
+                return ["timedelta", value.days, value.seconds, value.microseconds]
+        return next(
+            (["spelled", n, str(value)] for n, (k, _) in SPELLED.items() if isinstance(value, k)), None
+        )
 
 
-class _Decoder:
-    def __init__(self, raw: io.BytesIO, resolve: Callable[[Any], object]) -> None:
-        self.raw = raw
-        self.resolve = resolve
-
-    def each(self, trees: list[Any]) -> list[Any]:
-        return [self.value(tree) for tree in trees]
+class _Decoder(wire_arrays.Decoder):
+    def __init__(
+        self, raw: io.BytesIO, resolve: Callable[[Any], object], on_text: Callable[[str], object]
+    ) -> None:
+        self.raw, self.resolve, self.on_text = raw, resolve, on_text
 
     def value(self, tree: Any) -> Any:
         match tree:
-            case None | bool() | int() | float() | str():
+            case None | bool() | int() | float():
                 return tree
-            case [str(name), list(items)] if name in CONTAINERS:
-                return CONTAINERS[name](self.each(items))
+            case str(text) | ["plain", str(text)]:
+                self.on_text(text)
+                return text
+            case [str(name), list(items)] if name in CONTAINERS or name in VIEWS:
+                return (CONTAINERS.get(name) or VIEWS[name])(self.each(items))
             case ["reference", reference]:
                 return self.resolve(reference)
-            case ["dict", bool(counts), list(keys), list(values)]:
-                pairs = dict(zip(self.each(keys), self.each(values), strict=True))
-                return Counter(pairs) if counts else pairs
+            case [str(name), list(keys), list(values)] if name in MAPPINGS:
+                return MAPPINGS[name](dict(zip(self.each(keys), self.each(values), strict=True)))
             case ["record", list(fields), list(items)] if len(fields) < 256:
                 return namedtuple("Record", fields, rename=True)(*self.each(items))
             case ["range", int(start), int(stop), int(step)] if len(range(start, stop, step)) < MAX_BYTES:
                 return range(start, stop, step)
+            case ["plain", float(value)]:
+                return value
             case ["integer", str(digits)]:
                 return int(digits, 16)
             case ["bytes", str(digits)]:
                 return bytes.fromhex(digits)
             case ["fraction", int(numerator), int(denominator)]:
                 return Fraction(numerator, denominator)
+            case ["timedelta", int(days), int(seconds), int(microseconds)]:
+                return datetime.timedelta(days, seconds, microseconds)
             case ["spelled", str(name), str(text)]:
                 return SPELLED[name][1](text)
         return self.table(tree)
-
-    def table(self, tree: Any) -> Any:
-        match tree:
-            case ["array", str(dtype), list(shape), int(size)] if RAW_DTYPE.fullmatch(dtype):
-                return np.frombuffer(self.raw.read(size), dtype).reshape(shape).copy()
-            case ["objects", list(shape), list(items)]:
-                return np.fromiter(self.each(items), object, len(items)).reshape(shape)
-            case ["scalar", array]:
-                return self.table(array)[()]
-            case ["dtype", str(dtype)] if PANDAS_DTYPE.fullmatch(dtype):
-                return pd.api.types.pandas_dtype(dtype)
-            case ["categorical", codes, categories, bool(ordered)]:
-                return pd.Categorical.from_codes(self.table(codes), self.table(categories), ordered)
-            case ["coded", codes, list(distinct), str(dtype)] if PANDAS_DTYPE.fullmatch(dtype):
-                positions = self.table(codes)
-                return pd.array(self.each(distinct), dtype).take(positions, allow_fill=True)
-            case ["index", values, name]:
-                return pd.Index(self.table(values), name=self.value(name))
-            case ["levels", list(levels)]:
-                return pd.MultiIndex.from_arrays([self.table(level) for level in levels])
-            case ["series", values, index, name]:
-                return pd.Series(self.table(values), self.table(index), name=self.value(name))
-            case ["matrix", values, index, labels]:
-                return pd.DataFrame(self.table(values).T, self.table(index), self.table(labels), copy=False)
-            case ["frame", list(columns), index, labels]:
-                frame = pd.DataFrame(dict(enumerate(map(self.table, columns))), copy=False)
-                rows = self.table(index)
-                frame = frame.set_axis(rows) if columns else pd.DataFrame(index=rows)
-                return frame.set_axis(self.table(labels), axis=1)
-        raise ValueError("not a value")

@@ -1,0 +1,1 @@
+"""The smallest fix: a vocabulary of edits, and the search for the fewest that pass the tests."""

@@ -1,0 +1,215 @@
+"""Trying many edited answers quickly, in one throwaway process. This module runs in that process.
+
+It only says which candidates are worth proving. Nothing that it prints or returns reaches a mark or a page.
+"""
+
+import contextlib
+import copy
+import linecache
+import re
+import signal
+import sys
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from numbers import Real
+from types import CodeType, ModuleType
+from typing import Any, NamedTuple
+
+from coursework.sandbox import bridge, chance, figures, wire_arrays
+
+STATEMENT_START = re.compile(r"(?<=\n)(?=(?!(?:else|elif|except|finally)\b)[\w@])")
+WHILE = re.compile(r"^([ \t]*while)\b(.+):[ \t]*(?:#.*)?$", re.MULTILINE)
+FOR = re.compile(r"^([ \t]*for [^:\n]+? in)\b(.+):[ \t]*(?:#.*)?$", re.MULTILINE)
+FUNCTION = re.compile(r"\bdef (\w+)\(")
+ASSERT = re.compile(r"^([ \t]+)assert\b", re.MULTILINE)
+NEVER_ENDS = "Nothing inside the loop makes it stop."
+CANDIDATE = "<cell candidate"
+
+
+class Trial(NamedTuple):
+    progress: int = 0
+    """How far through the tests it got. It is -1 if only the check that failed before was tried."""
+    failed: int = -1
+    """The first statement to fail, among those that run after the answer. It is -1 if none did."""
+    error: str = ""
+    message: str = ""
+    line: int = 0
+    """The line of the candidate that raised the error, or 0."""
+    turns: int = 0
+    """How many times its loops went round."""
+    calls: int = 0
+    """How many calls it made, if they were counted."""
+
+
+class Endless(BaseException):
+    """A loop or a recursion has gone on too long. Counting turns is cheaper than a timer, and always repeats."""
+
+
+class Screen:
+    def __init__(
+        self,
+        shell: Any,
+        checks: Sequence[tuple[str, bool, float | None]],
+        used: Iterable[str],
+        is_random: bool,
+        apart: bool,
+    ) -> None:
+        """`checks` has each statement that follows the answer: its text, whether it is one of the question's
+        tests, and the marks to be had if its value is a test's mark. With `apart`, tests keep their own variables.
+        """
+        self.apart = apart
+        self.shell, self.names, self.is_random = shell, shell.user_ns, is_random
+        self.names.update(_turn=self._turn, _turns=self._turns, _asserted=self._asserted)
+        self.checks = [
+            (shell.compiled(ASSERT.sub(r"\1_asserted(); assert", text)), is_a_test, marks)
+            for text, is_a_test, marks in checks
+        ]
+        self.saved = dict(self.names)
+        values = {name: self.saved[name] for name in used if name in self.saved}
+        self.mutable = {
+            n: v for n, v in values.items() if not (callable(v) or isinstance(v, ModuleType | Real | str))
+        }
+        self.compiled: dict[str, CodeType] = {}
+        self.turns = self.most_turns = self.asserts = self.calls = 0
+        self.is_running = False
+        signal.signal(signal.SIGPROF, self._overrun)
+
+    def _overrun(self, *_: object) -> None:
+        if self.is_running:
+            self.turns += 10**6  # Such a candidate is as dear as any.
+            raise Endless(NEVER_ENDS)
+
+    def _turn(self) -> bool:
+        self.turns += 1
+        self.turns_left -= 1
+        if self.turns_left < 0:
+            raise Endless(NEVER_ENDS)
+        return True
+
+    def _turns(self, items: Any) -> Any:
+        """A loop over a list that it keeps adding to is cut short."""
+        self.turns += len(items) if type(items) in (list, tuple, range) else 0
+        if type(items) is not list:
+            return items
+        self.turns_left -= len(items) // 20
+        return islice(items, len(items) + self.most_turns // 4) if self._turn() else ()
+
+    def _asserted(self) -> None:
+        self.asserts += 1
+
+    def _count_call(self, frame: object, event: str, argument: object) -> None:
+        self.calls += event.endswith("call")
+
+    def _pieces(self, source: str, *, split: bool) -> Iterator[tuple[int, CodeType]]:
+        """Each statement is compiled once, since most are the same in every candidate."""
+        line = 0
+        for text in STATEMENT_START.split(source) if split else [source]:
+            if text not in self.compiled:
+                name = f"{CANDIDATE} {len(self.compiled)}>"
+                linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
+                counted = FOR.sub(r"\1 _turns((\2)):", WHILE.sub(r"\1 _turn() and (\2):", text))
+                for function in FUNCTION.findall(text):
+                    counted = re.sub(
+                        rf"(?<!def )(?<![\w.]){function}\(", f"(_turn() and {function})(", counted
+                    )
+                self.compiled[text] = compile(counted, name, "exec", self.shell.compile.flags)
+            yield line, self.compiled[text]
+            line += text.count("\n")
+
+    def _restore(self, source: str) -> None:
+        self.names.clear()
+        self.names.update(self.saved, In=[*self.saved["In"], source])
+        for name, value in self.mutable.items():
+            with contextlib.suppress(Exception):
+                is_lazy = wire_arrays.kind_of(value) in ("DataFrame", "Series")  # pandas copies on writing.
+                self.names[name] = value.copy(deep=False) if is_lazy else copy.deepcopy(value)
+        if self.is_random:
+            chance.reseed()
+        figures.end_cell()
+
+    def run(self, source: str, positions: Iterable[int]) -> Trial:
+        try:
+            try:
+                pieces = list(self._pieces(source, split=True))
+            except SyntaxError:  # A line at the margin may be inside a string, or follow a decorator.
+                pieces = list(self._pieces(source, split=False))
+        except (SyntaxError, ValueError):
+            return Trial(-1, 0, "SyntaxError")
+        self._restore(source)
+        self.turns = self.asserts = passed = 0
+        errors = [error for _, code in pieces if (error := self._error_in(code, self.names))]
+        first, names = None, dict(self.names) if self.apart else self.names
+        for position in positions:
+            code, is_a_test, marks = self.checks[position]
+            error = self._error_in(code, names, marks)
+            if not is_a_test:
+                self.names.update({name: names[name] for name in code.co_names if name in names})
+            if not (error and is_a_test):
+                passed, errors = passed + (not error), [*errors, error] if error else errors
+                continue
+            first = first or (position, errors[0] if errors and type(error) is NameError else error)
+            if isinstance(error, Endless):
+                break
+        if not first:
+            return Trial(passed * 100, turns=self.turns, calls=self.calls)
+        position, error = first
+        starts = {code.co_filename: line for line, code in pieces}
+        lines = [
+            starts[f.f_code.co_filename] + n
+            for f, n in traceback.walk_tb(error.__traceback__)
+            if f.f_code.co_filename in starts
+        ]
+        kind = type(error).__name__
+        progress = passed * 100 + min(self.asserts, 99)
+        return Trial(
+            progress, position, kind, str(error)[:200], lines[-1] if lines else 0, self.turns, self.calls
+        )
+
+    def _error_in(
+        self, code: CodeType, names: dict[str, Any], marks: float | None = None
+    ) -> BaseException | None:
+        self.turns_left = self.most_turns
+        try:
+            self.is_running = True
+            value = eval(code, names)
+            self.is_running = False
+            assert marks is None or not (
+                value is False or (isinstance(value, Real) and value is not True and value != marks)
+            )
+        except BaseException as error:
+            self.is_running = False
+            return error
+        return None
+
+    def screen(
+        self, sources: Sequence[str], first: Sequence[int], most_turns: int, seconds: float, count_calls: bool
+    ) -> list[tuple[Any, ...]]:
+        """A candidate that fails the `first` statements is not given the rest. The first to pass ends the batch."""
+        self.most_turns, trials = most_turns, []
+        every = range(len(self.checks))
+        for source in sources:
+            self.calls = 0
+            signal.setitimer(signal.ITIMER_PROF, seconds, 0.02)
+            sys.setprofile(self._count_call if count_calls else None)
+            trial = self.run(source, first) if first else Trial()
+            trial = trial._replace(progress=-1) if trial.failed >= 0 else self.run(source, every)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            sys.setprofile(None)
+            trials.append(tuple(trial))
+            if trial.failed < 0:
+                break
+        return trials
+
+
+def lend(shell: Any, expected: dict[Any, object]) -> None:
+    """Take the expected values that the examiner has already worked out from the data."""
+    bridge.expected.update(expected)
+
+
+def begin(shell: Any, *arguments: Any) -> None:
+    shell.screen = Screen(shell, *arguments)
+
+
+def screen(shell: Any, *arguments: Any) -> list[tuple[Any, ...]]:
+    return shell.screen.screen(*arguments)

@@ -1,0 +1,95 @@
+"""How a mark is reached. `mark` is the whole engine in one call, and uses no database.
+
+1. `recovery` finds the notebook among the files, and rebuilds it from the master with the student's cells in it.
+2. The whole notebook runs, as a kernel would run it. A question that passes there has its marks.
+3. Each other question is tried again without earlier mistakes (`marking.follow_through`). Its best attempt counts.
+4. If it still fails, `fixes` looks for the smallest fix. That may keep marks, and later questions build on it.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from coursework.archive import Unreadable
+from coursework.errors import CourseworkError
+from coursework.fixes.credit import Habits, slip_keeps
+from coursework.fixes.search import Found, smallest_fix
+from coursework.marking.attempts import Attempts
+from coursework.marking.bench import Bench
+from coursework.marking.follow_through import Best, best_attempt, with_second_try
+from coursework.marking.outcomes import Attempt, Run
+from coursework.marking.report import Report, not_marked
+from coursework.notebook.master import Master, Question
+from coursework.recovery.blocks import Block
+from coursework.recovery.choosing import Choice
+from coursework.recovery.rebuild import masters_blocks
+from coursework.result import Fix, Result
+
+
+@dataclass(frozen=True)
+class Marked:
+    result: Result
+    blocks: list[Block]
+    outcomes: Run
+    """What each cell printed. It is for the marker alone, since it could repeat a hidden input."""
+
+
+def unmarked(master: Master, cause: Unreadable) -> Marked:
+    return Marked(not_marked(master, str(cause)), masters_blocks(master), {})
+
+
+def mark(bench: Bench, choice: Choice, submission: Path) -> Marked:
+    """Call it on a process's main thread."""
+    master, attempts = bench.master, bench.attempts_for(submission)
+    whole, own = attempts.as_submitted(choice.notebook.blocks)
+    questions = _Questions(attempts, choice.notebook.blocks, Habits(slip_keeps(master)))
+    for question in master.questions:
+        questions.mark(question, own[question], is_blank=question in choice.notebook.blank)
+    report = Report(attempts, choice, questions.shown, whole, questions.best)
+    result = report.result([*bench.notes_on(submission), *questions.doubts])
+    fixed = [
+        replace(found, fix=questions.fixes.get(q))
+        for q, found in zip(master.questions, result.questions, strict=True)
+    ]
+    return Marked(replace(result, questions=fixed), questions.shown, report.outcomes)
+
+
+class _Questions:
+    """Marks a notebook's questions in order, and keeps what the later ones build on."""
+
+    def __init__(self, attempts: Attempts, blocks: list[Block], habits: Habits) -> None:
+        self.attempts, self.habits = attempts, habits
+        self.blocks = blocks
+        """The notebook with the fixes so far."""
+        self.shown = blocks
+        """The notebook without them, but with each second try that did better."""
+        self.failed: list[Question] = []
+        self.best: dict[Question, Attempt] = {}
+        self.fixes: dict[Question, Fix] = {}
+        self.doubts: list[str] = []
+
+    def mark(self, question: Question, own: Attempt, *, is_blank: bool) -> None:
+        again = None if own.passed else with_second_try(self.shown, question)
+        best = Best(own, self.blocks, self.failed)
+        if not own.passed and (again or not is_blank):
+            best = best_attempt(self.attempts, question, own, self.blocks, self.failed)
+        if again and best.blocks is not self.blocks:
+            self.blocks, self.shown = best.blocks, again
+        self.best[question] = attempt = best.attempt
+        if attempt.passed and not (is_blank and question.cell.points):
+            return
+        found = None if is_blank else self._fix(question, best)
+        if found:
+            scores, self.fixes[question] = self.habits.credit(question, found, attempt.scores, self.failed)
+            self.best[question], self.blocks = replace(attempt, scores=scores), found.blocks
+        else:
+            self.failed = [*self.failed, question]
+
+    def _fix(self, question: Question, best: Best) -> Found | None:
+        """Code that the search cannot cope with still gets the mark that its tests gave."""
+        try:
+            return smallest_fix(self.attempts, question, best, self.habits.charged)
+        except CourseworkError:
+            raise
+        except Exception as error:
+            self.doubts.append(f"{question.id}: the search for a fix failed with {type(error).__name__}.")
+            return None

@@ -1,0 +1,84 @@
+"""One go at one question: as the notebook ran, or on a slice of it with earlier answers replaced."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+from coursework.marking import plan
+from coursework.marking.outcomes import Attempt, Outcome, Run
+from coursework.marking.runner import Runner
+from coursework.notebook.master import Cell, Kind, Question
+from coursework.recovery.blocks import Block
+from coursework.sandbox.wire_arrays import kind_of
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What running the master showed about its tests."""
+
+    inside: frozenset[Cell] = frozenset()
+    """The tests that must run in the student's process."""
+    noisy: frozenset[Cell] = frozenset()
+    """The tests whose last value or standard error means nothing, since the master's own would lose marks."""
+
+
+class Attempts:
+    def __init__(self, runner: Runner, calibration: Calibration) -> None:
+        self.runner, self.inside, self.noisy = runner, calibration.inside, calibration.noisy
+
+    def runs_inside(self, question: Question) -> bool:
+        return not self.inside.isdisjoint(question.tests)
+
+    def as_submitted(self, blocks: Sequence[Block]) -> tuple[Run, dict[Question, Attempt]]:
+        """The whole notebook from top to bottom, as a kernel would run it."""
+        runs = {}
+        for inside in {False, bool(self.inside)}:
+            steps = self._without_inside_tests(plan.as_submitted(blocks, inside=inside), inside)
+            runs[inside] = self.runner.run(steps, inside=inside, like_a_kernel=True)
+        return runs[False], {
+            question: self._scored(question, runs) for question in self.runner.master.questions
+        }
+
+    def attempt(self, question: Question, blocks: Sequence[Block], replaced: Collection[Question]) -> Attempt:
+        """Only what the question's tests depend on is run, and an error ends one statement and not its cell."""
+        runs, built_on = {}, set[Question | None]()
+        for inside in {test in self.inside for test in question.tests}:
+            steps = plan.for_question(blocks, question, replaced, inside=inside)
+            runs[inside] = self.runner.run(self._without_inside_tests(steps, inside), inside=inside)
+            built_on |= {
+                step.block.question for step in steps if step.block.kind is Kind.ANSWER or step.block.is_fixed
+            }
+        earlier = tuple(q for q in self.runner.master.answers if q in built_on and q is not question)
+        return self._scored(question, runs, earlier)
+
+    def _without_inside_tests(self, steps: list[plan.Step], inside: bool) -> list[plan.Step]:
+        """Outside, such a test is run only for the functions and imports that later tests take from it."""
+        if inside:
+            return steps
+        return [
+            s
+            for s in steps
+            if s.block.cell not in self.inside or s.statement.is_definition or s.statement.is_import
+        ]
+
+    def _scored(
+        self, question: Question, runs: dict[bool, Run], replaced: tuple[Question, ...] | None = None
+    ) -> Attempt:
+        tests = {
+            test: next((o for block, o in runs[test in self.inside].items() if block.cell is test), Outcome())
+            for test in question.tests
+        }
+        scores = {test: score_of(test, outcome, test in self.noisy) for test, outcome in tests.items()}
+        return Attempt(scores, tests, runs[min(runs)], replaced)
+
+
+def score_of(test: Cell, outcome: Outcome, is_noisy: bool = False) -> float:
+    """As in nbgrader, a number at the end of a test is its mark. Unlike there, `False` and NaN earn nothing."""
+    points, value = test.points or 0.0, None if is_noisy else outcome.value
+    if outcome.failed or (outcome.complained and not is_noisy):
+        return 0.0
+    if type(value) is bool or (kind_of(value) == "generic" and value.dtype == bool):  # type: ignore[union-attr]
+        return points if value else 0.0
+    if issubclass(type(value), Real):
+        return float(value) if 0 <= float(value) <= points else 0.0  # type: ignore[arg-type]
+    return points

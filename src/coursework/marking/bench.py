@@ -1,0 +1,92 @@
+"""What one examiner process keeps for one master: its calibration, and the processes that code is forked from."""
+
+import importlib.util
+import os
+import sys
+from collections.abc import Collection
+from functools import cached_property, partial
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+
+from coursework.marking.attempts import Attempts, Calibration
+from coursework.marking.calibration import calibrate
+from coursework.marking.runner import Runner
+from coursework.notebook.master import Kind, Master
+from coursework.recovery.reading import files_in, is_by_product, unpacked
+from coursework.sandbox.fork_server import Checkpoint, ForkServer
+from coursework.sandbox.limits import MB, Limits
+from coursework.sandbox.session import Session
+
+
+class Bench:
+    def __init__(
+        self, master: Master, server: ForkServer, limits: Limits, editable: Collection[str] = ()
+    ) -> None:
+        """`editable` has the master's files of which a student's own copy is used."""
+        self.master, self.server, self.limits, self.editable = master, server, limits, editable
+        # Tests get a folder of their own, and a warden to remove it however this process ends.
+        self.tests_folder = Checkpoint(
+            server, limits, {n: p for n, p in master.files.items() if n not in editable}
+        )
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return calibrate(self.master, partial(self._runner, {}))
+
+    @cached_property
+    def _empty(self) -> tuple[Checkpoint, int]:
+        return Checkpoint(self.server, self.limits, self.master.files), 0
+
+    @cached_property
+    def _opened(self) -> tuple[Checkpoint, int]:
+        """The provided cells above the first answer are the same for everyone, so they are run once."""
+        cells = list(takewhile(lambda cell: cell.kind is not Kind.ANSWER, self.master.cells))
+        opening = [
+            (c.released, [s.text for s in c.released_statements]) for c in cells if c.kind is Kind.PROVIDED
+        ]
+        checkpoint = Checkpoint(self.server, self.limits, self.master.files, opening)
+        if checkpoint.is_ready:
+            return checkpoint, len(cells)
+        checkpoint.close()
+        return self._empty
+
+    def attempts_for(self, submission: Path) -> Attempts:
+        own = self._own_files(submission)
+        files = {
+            name: content
+            for name, content in own.items()
+            if name not in self.master.files or name in self.editable
+        }
+        return Attempts(self._runner(files), self.calibration)
+
+    def notes_on(self, submission: Path) -> list[str]:
+        changed = (
+            name
+            for name, content in self._own_files(submission).items()
+            if name.endswith(".py") and name in self.master.files and name not in self.editable
+            if content.split() != self.master.files[name].read_bytes().split()
+        )
+        return [f"{name} was changed, but the course's own copy was used." for name in changed]
+
+    def _runner(self, files: dict[str, bytes]) -> Runner:
+        self.tests_folder.reset()
+        os.chdir(self.tests_folder.folder)
+        sys.path[:] = dict.fromkeys([str(self.tests_folder.folder), *sys.path])
+        checkpoint, opening = self._empty if files.keys() & self.master.files else self._opened
+        return Runner(self.master, self.limits, partial(Session, checkpoint, files), opening)
+
+    def _own_files(self, submission: Path) -> dict[str, bytes]:
+        """The modules and data handed in beside the notebook, but for any that would hide a library."""
+        found, room = {}, self.limits.disk_mb * MB
+        for file, whole in files_in(submission, skip=".ipynb"):
+            for name, content in unpacked(file, whole) if file.lower().endswith(".zip") else [(file, whole)]:
+                path = PurePosixPath(name if name == file else PurePosixPath(name).name)
+                module = path.parts[0].removesuffix(".py") if path.suffix == ".py" else ""
+                hides = module.isidentifier() and str(path) not in self.master.files and _is_installed(module)
+                if isinstance(content, bytes) and len(content) <= room and not (hides or is_by_product(name)):
+                    found[str(path)], room = content, room - len(content)
+        return found
+
+
+def _is_installed(module: str) -> bool:
+    return module in sys.modules or importlib.util.find_spec(module) is not None

@@ -1,0 +1,61 @@
+"""What happened when a block ran, and what one go at a question came to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from coursework.notebook.master import Cell, Question
+from coursework.notebook.statements import Statement
+from coursework.recovery.blocks import Block
+from coursework.sandbox.limits import Stopped
+from coursework.sandbox.session import Failure
+
+
+@dataclass
+class Outcome:
+    failed: Statement | None = None
+    """The first statement that raised an error, was stopped, or could not be run."""
+    failure: Failure | None = None
+    stop: Stopped | None = None
+    was_hurried: bool = False
+    """Whether it had less than the stated time, because the submission had used up so much."""
+    seconds: float = 0.0
+    printed: str = ""
+    figure_count: int = 0
+    figures: list[bytes] = field(default_factory=list)
+    value: Any = None
+    """The value of its last statement."""
+    complained: bool = False
+    """Whether a test's own code wrote to standard error."""
+    raised_by_test: bool = False
+    """Whether the failure was raised outside, by a test's own code."""
+    compared: list[str] = field(default_factory=list)
+    """For staff: the last values that a failed test compared."""
+    received: set[str] = field(default_factory=set)
+    """The text that a test was given by the student's process."""
+
+
+Run = Mapping[Block, Outcome]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    scores: Mapping[Cell, float]
+    tests: Mapping[Cell, Outcome]
+    cells: Run
+    replaced: tuple[Question, ...] | None = None
+    """The earlier answers that it built on and that were not as submitted. It is None for the notebook's own run."""
+
+    @property
+    def score(self) -> float:
+        return sum(self.scores.values())
+
+    @property
+    def passed(self) -> bool:
+        return all(
+            score == test.points and not self.tests[test].failed for test, score in self.scores.items()
+        )
+
+    @property
+    def ran_out_of_time(self) -> bool:
+        return any(outcome.stop and outcome.stop.out_of_time for outcome in self.tests.values())

@@ -1,0 +1,177 @@
+"""Turning a notebook's attempts into the result that is stored and shown."""
+
+import base64
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from coursework.marking import doubts, evidence, plan
+from coursework.marking.attempts import Attempts
+from coursework.marking.outcomes import Attempt, Outcome, Run
+from coursework.marking.wording import Wording, in_full
+from coursework.notebook.master import Cell, Kind, Master, Question
+from coursework.notebook.statements import first_error
+from coursework.recovery.blocks import Block, Role
+from coursework.recovery.choosing import Choice
+from coursework.result import QuestionResult, Result, Verdict
+
+LONGEST_ANSWER, LARGEST_PICTURES, MOST_NOTES = 20_000, 2_000_000, 40
+
+
+def not_marked(master: Master, cause: str) -> Result:
+    questions = [QuestionResult(q.id, q.title, [test.grade_id for test in q.tests]) for q in master.questions]
+    return Result(questions, unreadable=cause)
+
+
+class Report:
+    def __init__(
+        self,
+        attempts: Attempts,
+        choice: Choice,
+        blocks: list[Block],
+        whole: Run,
+        best: Mapping[Question, Attempt],
+    ) -> None:
+        self.attempts, self.choice, self.blocks, self.whole, self.best = attempts, choice, blocks, whole, best
+        self.master, self.own = attempts.runner.master, [block for block in blocks if not block.cell]
+        self.wording = Wording(
+            self.master, (t for b in self.own for t in (b.source, *(s.text for s in b.statements)))
+        )
+        self.public = self._public_run()
+        self.outcomes = {
+            **self.public,
+            **{b: replace(o, figures=self.public.get(b, o).figures) for b, o in whole.items()},
+        }
+
+    def _public_run(self) -> Run:
+        """The cells whose errors or figures are to be shown, run again in a process that has seen nothing secret."""
+        failed = {o.failed for attempt in self.best.values() for o in attempt.tests.values() if not o.stop}
+        lost = [
+            q
+            for q, attempt in self.best.items()
+            if not (q.tests and attempt.passed or q in self.choice.notebook.blank)
+        ]
+        drew = {block for block, outcome in self.whole.items() if outcome.figure_count and not block.cell}
+        broke = {b for b in self.own if b.question in lost and self.whole.get(b, Outcome()).failure}
+        steps = [
+            step
+            for step in plan.as_submitted(self.blocks, inside=True)
+            if not step.is_hidden or step.block.kind is Kind.PROVIDED
+        ]
+
+        def is_wanted(step: plan.Step) -> bool:
+            return step.block in drew | broke or (step.block.kind is Kind.TEST and step.statement in failed)
+
+        if not any(map(is_wanted, steps)):
+            return {}
+        steps = plan.sliced(steps, is_wanted, inside=True)
+        return self.attempts.runner.run(steps, inside=True, like_a_kernel=True, draw=bool(drew))
+
+    def result(self, about_files: list[str]) -> Result:
+        found = list(
+            dict.fromkeys([*about_files, *doubts.about_notebook(self.choice, self.whole, self.best)])
+        )[:MOST_NOTES]
+        notes = dict.fromkeys([*self.choice.notes(self.master), *self._cell_notes()])
+        is_read = any(question.cell.points is not None for question in self.master.questions)
+        return Result(
+            [self._question(question) for question in self.master.questions],
+            notes=[*found, *list(notes)[:MOST_NOTES]],
+            doubts=found,
+            lint=evidence.lint(self.own) if is_read else [],
+            slow=evidence.slow_cells(self.whole)[:MOST_NOTES],
+            file=self.choice.name,
+            extra=[b.source[:LONGEST_ANSWER] for b in self.own if b.role is not Role.ANSWER and b.source][
+                :MOST_NOTES
+            ],
+        )
+
+    def _question(self, question: Question) -> QuestionResult:
+        attempt, answer = (
+            self.best[question],
+            [block for block in self.own if block.answers(question) and block.source],
+        )
+        blank = question in self.choice.notebook.blank and attempt.replaced is None
+        text = "" if blank else "\n\n".join(block.source.strip("\n") for block in answer)[:LONGEST_ANSWER]
+        attached = {
+            n: url
+            for cell in self.choice.notebook.submitted
+            for n, url in cell.attachments.items()
+            if cell.source and cell.source.strip("\n") in text
+        }
+        plots = [
+            base64.b64encode(png).decode()
+            for block in answer
+            for png in self.public.get(block, Outcome()).figures
+        ]
+        return QuestionResult(
+            question.id,
+            question.title,
+            [test.grade_id for test in question.tests],
+            answer=text,
+            is_code=question.cell.is_code,
+            blank=blank,
+            error=""
+            if blank or (question.tests and attempt.passed)
+            else next(self._errors(answer, attempt), ""),
+            verdicts=[self._verdict(test, attempt, blank) for test in question.tests],
+            follow_through=_follow_through(attempt),
+            referred=doubts.reason_to_glance(question, attempt, blank, self.own),
+            held=""
+            if blank and not self.attempts.runs_inside(question)
+            else doubts.reason_to_hold(question, attempt, self.attempts, self.choice),
+            plots=plots if sum(map(len, plots)) <= LARGEST_PICTURES else [],
+            attachments=attached if sum(map(len, attached.values())) <= LARGEST_PICTURES else {},
+        )
+
+    def _verdict(self, test: Cell, attempt: Attempt, blank: bool) -> Verdict:
+        outcome, score, points = attempt.tests[test], attempt.scores[test], test.points or 0.0
+        verdict = Verdict(test.grade_id, score, points, inside=test in self.attempts.inside)
+        if not outcome.failed and score == points:
+            return verdict
+        public = next((o for block, o in self.public.items() if block.cell is test), None)
+        line = (
+            outcome.failed.text.strip()[-300:] if outcome.failed else f"Its last value was {outcome.value!r}."
+        )
+        detail = [line, *outcome.compared, *([in_full(outcome.failure)] if outcome.failure else [])]
+        reason = "No answer was found." if blank else self.wording.reason(test, outcome, public)
+        return replace(verdict, reason=reason, detail="\n".join(detail).encode(errors="replace").decode())
+
+    def _errors(self, answer: list[Block], attempt: Attempt) -> Iterator[str]:
+        """An error is the answer's own only if it is still there once earlier mistakes are mended."""
+        for block in answer:
+            failure = (attempt.cells if attempt.tests else self.whole).get(block, Outcome()).failure
+            seen = self.public.get(block, Outcome()).failure
+            if error := first_error(block.statements):
+                yield f"The cell could not run. {error}"
+            elif failure:
+                is_same = seen and (seen.kinds, seen.line) == (failure.kinds, failure.line)
+                yield f"The cell raised {in_full(seen) if seen and is_same else self.wording.censored(failure)}."
+
+    def _cell_notes(self) -> Iterator[str]:
+        room = self.attempts.runner.limits.output_kb
+        for block in [block for block in self.choice.notebook.blocks if not block.cell]:
+            outcome, question = (
+                self.whole.get(block, Outcome()),
+                block.question if block.role is Role.ANSWER else None,
+            )
+            section = self.master.cells[max(block.gap[0], 0)].section
+            extra = f"An extra cell in {section.id}" if section else "An extra cell"
+            subject = f"{question.id}: a cell of the answer" if question else extra
+            if outcome.stop:
+                yield f"{subject} {outcome.stop.reason}, and was stopped. What came before was kept."
+            elif outcome.failure and "SystemExit" in outcome.failure.kinds:
+                yield f"{subject} called exit(), and was stopped. What came before was kept."
+            elif outcome.failure and block.source and not question:
+                yield f"{subject} failed; the other cells still ran."
+            if len(outcome.printed) > room * 1024:
+                yield f"{subject} printed past the output limit of {room} kB; the rest was dropped."
+            if block.question and block not in self.blocks:
+                yield f"{block.question.id}: the answer was written again elsewhere, and that better one was marked."
+
+
+def _follow_through(attempt: Attempt) -> str:
+    if attempt.replaced is None:
+        return ""
+    if not attempt.replaced:
+        return "Marked again from a clean start, so that other lines could not spoil it."
+    earlier = ", ".join(question.id for question in attempt.replaced)
+    return f"Marked with a right answer in place of yours to {earlier}, so that only this answer counts here."

@@ -1,0 +1,56 @@
+"""The one thing that recovery produces: a block of statements, with a role and perhaps a question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from coursework.notebook.master import Cell, Kind, Question
+from coursework.notebook.statements import Statement, bound, parse
+
+
+class Role(Enum):
+    ANSWER = auto()
+    SECOND_TRY = auto()
+    """A question's names defined again, away from its answer. It may be a correction or an experiment."""
+    EXTRA = auto()
+    FROM_A_CHECK = auto()
+    """What a visible check defines and a later cell uses. Checks run outside, so it is run again here."""
+    MASTER = auto()
+    """One of the master's own cells. At an answer's place, it holds the model answer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    source: str
+    is_code: bool = True
+    statements: tuple[Statement, ...] = ()
+    role: Role = Role.EXTRA
+    question: Question | None = None
+    cell: Cell | None = None
+    """The master's cell, for a block that is the master's."""
+    label: Question | None = None
+    """The question whose answer cell this claims to be, by its metadata or id."""
+    gap: tuple[int, int] = (-1, 0)
+    """The master's cells that it stood between: after the first, and before the second."""
+    repair: str = ""
+    """How its cell was damaged. It completes "The answer's cell was …"."""
+    is_fixed: bool = False
+
+    @property
+    def kind(self) -> Kind | None:
+        return self.cell.kind if self.cell else None
+
+    @property
+    def binds(self) -> frozenset[str]:
+        return bound(self.statements)
+
+    def answers(self, question: Question | None) -> bool:
+        return self.role is Role.ANSWER and self.question is question
+
+    def as_code(self, source: str) -> "Block":
+        return replace(self, source=source, is_code=True, statements=parse(source))
+
+    def only(self, statements: Sequence[Statement]) -> "Block":
+        if len(statements) == len(self.statements):
+            return self
+        return replace(self, source="\n".join(s.text for s in statements), statements=tuple(statements))

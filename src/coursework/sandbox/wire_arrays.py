@@ -1,0 +1,145 @@
+"""NumPy's and pandas' values on the wire. Neither library is imported until one of its values is met."""
+
+import importlib
+import io
+import re
+from functools import cache
+from typing import Any
+
+MAX_BYTES = 64 * 1024 * 1024
+RAW_DTYPE = re.compile(r"[<>|][biufcmMSU]\d{1,6}(\[\w+\])?")
+PANDAS_DTYPE = re.compile(r"\w+|datetime64\[\w+, [\w/+:-]+\]")
+KINDS = {"generic", "ndarray", "dtype", "DataFrame", "Series", "MultiIndex", "Index"}
+KINDS |= {"ExtensionArray", "ExtensionDtype", "Timestamp", "Timedelta"}
+
+
+class TooLarge(Exception):
+    """A value is past the channel's size limit."""
+
+
+class _Later:
+    """A module that is imported when it is first used."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        value = vars(self)[attribute] = getattr(importlib.import_module(self._name), attribute)
+        return value
+
+
+np, pd = _Later("numpy"), _Later("pandas")
+
+
+def kind_of(value: object) -> str | None:
+    return _kind(type(value))  # type: ignore[arg-type]
+
+
+@cache
+def _kind(cls: type) -> str | None:
+    bases = (base for base in cls.__mro__ if base.__module__.partition(".")[0] in ("numpy", "pandas"))
+    return next((base.__name__ for base in bases if base.__name__ in KINDS), None)
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self.raw: list[bytes] = []
+        self.size = 0
+
+    def value(self, value: Any) -> Any:
+        raise NotImplementedError
+
+    def each(self, values: Any) -> list[Any]:
+        return [self.value(item) for item in values]
+
+    def table(self, value: Any) -> list[Any] | None:
+        match kind := kind_of(value):
+            case "generic":
+                return ["scalar", self.array(np.asarray(value))]
+            case "ndarray":
+                return self.array(np.asarray(value))
+            case "DataFrame" if set(value.dtypes) == {np.dtype(float)}:
+                return ["matrix", self.array(value.to_numpy().T), *self.each([value.index, value.columns])]
+            case "DataFrame":
+                columns = [self.column(column) for _, column in value.items()]
+                return ["frame", columns, self.value(value.index), self.value(value.columns)]
+            case "Series":
+                return ["series", self.column(value), self.value(value.index), self.value(value.name)]
+            case "MultiIndex":
+                return ["levels", self.each(value.get_level_values(n) for n in range(value.nlevels))]
+            case "Index":
+                return ["index", self.column(value), self.value(value.name)]
+            case "ExtensionArray":
+                return self.column(pd.Series(value))
+            case "dtype" | "ExtensionDtype" if PANDAS_DTYPE.fullmatch(str(value)):
+                return [kind, str(value)]
+            case "Timestamp" | "Timedelta":
+                return [kind, str(value)]
+        return None
+
+    def array(self, array: Any) -> list[Any]:
+        if self.size + array.nbytes > MAX_BYTES:
+            raise TooLarge
+        if not RAW_DTYPE.fullmatch(array.dtype.str):
+            return ["objects", array.shape, self.each(array.ravel().tolist())]
+        self.raw.append(array.tobytes())
+        self.size += array.nbytes
+        return ["array", array.dtype.str, array.shape, array.nbytes]
+
+    def column(self, column: Any) -> list[Any]:
+        dtype = column.dtype
+        if isinstance(dtype, pd.CategoricalDtype):
+            return [
+                "categorical",
+                self.array(column.array.codes),
+                self.value(dtype.categories),
+                dtype.ordered,
+            ]
+        if isinstance(dtype, np.dtype) or not PANDAS_DTYPE.fullmatch(str(dtype)):
+            return self.array(np.asarray(column))
+        codes, distinct = pd.factorize(column.array)
+        return ["coded", self.array(codes), self.each(distinct.tolist()), str(dtype)]
+
+
+class Decoder:
+    raw: io.BytesIO
+
+    def value(self, tree: Any) -> Any:
+        raise NotImplementedError
+
+    def each(self, trees: list[Any]) -> list[Any]:
+        return [self.value(tree) for tree in trees]
+
+    def table(self, tree: Any) -> Any:
+        match tree:
+            case ["array", str(dtype), list(shape), int(size)] if RAW_DTYPE.fullmatch(dtype):
+                return np.frombuffer(self.raw.read(size), dtype).reshape(shape).copy()
+            case ["objects", list(shape), list(items)]:
+                return np.fromiter(self.each(items), object, len(items)).reshape(shape)
+            case ["scalar", array]:
+                return self.table(array)[()]
+            case ["dtype", str(dtype)] if PANDAS_DTYPE.fullmatch(dtype):
+                return np.dtype(dtype)
+            case ["ExtensionDtype", str(dtype)] if PANDAS_DTYPE.fullmatch(dtype):
+                return pd.api.types.pandas_dtype(dtype)
+            case ["Timestamp" | "Timedelta" as kind, str(text)]:
+                return getattr(pd, kind)(text)
+            case ["categorical", codes, categories, bool(ordered)]:
+                return pd.Categorical.from_codes(self.table(codes), self.table(categories), ordered)
+            case ["coded", codes, list(distinct), str(dtype)] if PANDAS_DTYPE.fullmatch(dtype):
+                positions = self.table(codes)
+                return pd.array(self.each(distinct), dtype).take(positions, allow_fill=True)
+            case ["index", values, name]:
+                return pd.Index(self.table(values), name=self.value(name))
+            case ["levels", list(levels)]:
+                return pd.MultiIndex.from_arrays([self.table(level) for level in levels])
+            case ["series", values, index, name]:
+                return pd.Series(self.table(values), self.table(index), name=self.value(name), copy=False)
+            case ["matrix", values, index, labels]:
+                return pd.DataFrame(self.table(values).T, self.table(index), self.table(labels), copy=False)
+            case ["frame", list(columns), index, labels]:
+                frame = pd.DataFrame(dict(enumerate(map(self.table, columns))), copy=False)
+                rows = self.table(index)
+                frame = frame.set_axis(rows) if columns else pd.DataFrame(index=rows)
+                return frame.set_axis(self.table(labels), axis=1)
+        raise ValueError("not a value")

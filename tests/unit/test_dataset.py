@@ -121,7 +121,12 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
+QUICK_FORMS = ("decimal commas", "inner zip", "outer zip")
+
+
+@pytest.mark.parametrize(
+    "form", [pytest.param(f, marks=[pytest.mark.slow] * (f not in QUICK_FORMS)) for f in FORMS]
+)
 def test_every_form_is_stored_alike(tmp_path, real, form):
     stored = fetch(tmp_path, saved(tmp_path / "copy", FORMS[form](real)))
     assert stored == tmp_path / "data" / NAME
@@ -267,6 +272,7 @@ def test_a_run_killed_after_its_first_write_leaves_only_the_marker(tmp_path, mon
     assert data_files(folder) == {"SYNTHETIC.txt"}
 
 
+@pytest.mark.slow
 def test_the_stand_in_supports_both_assignments(tmp_path):
     from sklearn.ensemble import RandomForestRegressor
     from sklearn.linear_model import Lasso

@@ -83,7 +83,7 @@ PICTURED = [
 def test_pictures_of_model_answers_and_mark_schemes_are_not_released(tmp_path, config):
     files = {"key.png": "", "photo.png": "", "unnamed.png": ""}
     [master] = load_masters(assignment_of(tmp_path, PICTURED, CONFIGS[config], **files))
-    attached = [sorted(cell.get("attachments", [])) for cell in master.release.cells]
+    attached = [sorted(cell.get("attachments", [])) for cell in master.release["cells"]]
     assert attached == [[], ["a map.png", "x.png.png"], ["both.png"]]
     assert list(bundle.other_files([master])) == ["photo.png", "unnamed.png"]
     assert "attachment:secret2.png" in master.cells[2].source

@@ -71,7 +71,7 @@ def _rules(settings: Coursework, assignment: str) -> str:
         f"- **Deadline:** {when}.\n"
         f"- **Lateness:** {policy} Ask for an extension before the deadline.\n"
         f"- **Limits when marked:** each cell, and each question's tests, may take {limits.cpu_seconds:g} seconds "
-        f"of processor time, or wait for {limits.wall_seconds:g} seconds. The notebook may use {limits.memory_mb} MB "
-        f"of memory, {limits.disk_mb} MB of disk and {limits.processes} processes, and {limits.output_kb} kB of its "
-        "output is kept. It has no network. A sound answer needs well under a second."
+        f"of processor time, or wait for {limits.wall_seconds:g} seconds. The whole notebook, with its tests, may take "
+        f"{limits.submission_seconds:g} seconds. It may use {limits.memory_mb} MB of memory, {limits.disk_mb} MB of "
+        f"disk and {limits.processes} processes, and {limits.output_kb} kB of its output is kept. It has no network."
     )

@@ -12,11 +12,10 @@ from coursework.notebook.master import Master
 
 def load_masters(assignment: Assignment, *, store: bool = True) -> list[Master]:
     """With `store` off, nothing is written to the course's cache."""
-    return [load_master(assignment, path, store=store) for path in assignment.masters]
+    return [_load(assignment, path, store=store) for path in assignment.masters]
 
 
-def load_master(assignment: Assignment, path: Path | None = None, *, store: bool = True) -> Master:
-    path = path or assignment.master
+def _load(assignment: Assignment, path: Path, *, store: bool) -> Master:
     entry = Entry(assignment.course, f"{assignment.name}/{path.name}")
     if (pair := entry.recall()) is None:
         from coursework.course.generate import Generation  # It loads nbconvert, which is slow.

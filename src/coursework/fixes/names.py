@@ -19,11 +19,11 @@ LIBRARIES = (
     "numpy numpy.linalg pandas sklearn.metrics sklearn.model_selection sklearn.preprocessing scipy.stats"
 )
 SIBLINGS = """
-    sum mean median, min max, argmin argmax, std var, any all, loc iloc ix, as_matrix to_numpy, iteritems items, append extend add, remove pop,
-    sort reverse, sorted reversed list, floor ceil round int, zeros ones, sin cos, log log2 log10 exp, sum len,
-    hstack vstack column_stack concatenate, dot multiply, sqrt square abs sign, keys values items, lower upper,
-    head tail, nlargest nsmallest, arange linspace, transform fit_transform, asarray array, count index,
-    list tuple set, ravel flatten, startswith endswith
+    sum mean median, min max, argmin argmax, std var, any all, loc iloc ix, as_matrix to_numpy, iteritems
+    items, append extend add, remove pop, sort reverse, sorted reversed list, floor ceil round int, zeros
+    ones, sin cos, log log2 log10 exp, sum len, hstack vstack column_stack concatenate, dot multiply, sqrt
+    square abs sign, keys values items, lower upper, head tail, nlargest nsmallest, arange linspace,
+    transform fit_transform, asarray array, count index, list tuple set, ravel flatten, startswith endswith
 """
 
 

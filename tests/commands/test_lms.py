@@ -432,6 +432,19 @@ def test_several_notebooks_and_a_module_are_collected_by_their_content(week):
     assert "No readable primes.ipynb from: b (8)" in said
 
 
+def test_a_collected_module_can_be_imported_when_the_work_is_marked(week):
+    week = week(Canvas())
+    notebook, module = (
+        week.course.solved("sums", q1="from pkg.util import double"),
+        "def double(x): return 2 * x",
+    )
+    loose = week.course.solved("sums", q1="from util import double")
+    packed = zipped({"my work/a.ipynb": notebook, "my work/pkg/util.py": module})
+    week.collect({"a_7_1_a.ipynb": loose, "a_7_2_util-1.py": module, "b_8_3_all.zip": packed})
+    week.course.grade(assignment="sums")
+    assert week.course.losses("sums") == {"7": {}, "8": {}}
+
+
 def test_a_sheet_that_has_lost_its_zeros_gives_the_same_ids(week):
     week, pupil = week(Blackboard()), replace(ANN, username="00123")
     week.collect([pupil], [replace(pupil, username="123")])

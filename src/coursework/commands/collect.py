@@ -33,7 +33,7 @@ def collect(assignment: Assignment, download: Path, sheet: Path | None = None) -
             Expected(assignment.notebooks, {*rows.names(), *assignment.students()}, linker.people),
             ids_for=linker.ids_for,
             folder_of=assignment.submitted,
-            choosers={master.name: partial(_notebook_among, master) for master in masters},
+            choosers={master.name: partial(_notebook_among, master, masters) for master in masters},
             zone=course.settings.zone,
         )
         fates = [(file.path, file.fate, file.student, file.why) for file in collected.files]
@@ -55,9 +55,11 @@ def collect(assignment: Assignment, download: Path, sheet: Path | None = None) -
     yield Next(f"coursework grade {assignment.name}")
 
 
-def _notebook_among(master: Master, files: Mapping[str, bytes]) -> tuple[str, bytes] | None:
+def _notebook_among(
+    master: Master, masters: list[Master], files: Mapping[str, bytes]
+) -> tuple[str, bytes] | None:
     try:
-        choice = choose(master, files.items())
+        choice = choose(master, files.items(), others=[other for other in masters if other is not master])
     except Exception:  # Whatever is wrong with the files, they are collected, and `grade` says what it is.
         return None
     return choice.file, choice.content

@@ -123,21 +123,13 @@ def read_contents(upload: Upload, choosers: Mapping[str, Choose], *, in_upload_o
                 key, copy = f"{copy + 1}-{original}", copy + 1
             contents.files[key], contents.keys[member] = read[member], key
     for notebook, choose in choosers.items():
-        _find(contents, notebook, choose, contents.files)
-    # An unanswered notebook is passed over when it lies beside one that looks like another assignment.
-    claimed = [content for _, content in contents.notebooks.values()]
-    rest = {key: content for key, content in contents.files.items() if content not in claimed}
-    for notebook in (name for name in choosers if claimed and name not in contents.notebooks):
-        _find(contents, notebook, choosers[notebook], rest)
+        files = contents.files
+        # Where the files are in the order that they were uploaded, the last copy of the notebook counts.
+        while files and (found := choose(files)):
+            contents.notebooks[notebook], keys = found, list(files)
+            newer = keys[keys.index(found[0]) + 1 :] if in_upload_order else []
+            files = {key: files[key] for key in newer}
     return contents
-
-
-def _find(contents: Contents, notebook: str, choose: Choose, files: dict[str, bytes]) -> None:
-    """Where the files are in the order that they were uploaded, the last copy of the notebook counts."""
-    while files and (found := choose(files)):
-        contents.notebooks[notebook], keys = found, list(files)
-        newer = keys[keys.index(found[0]) + 1 :] if contents.in_upload_order else []
-        files = {key: files[key] for key in newer}
 
 
 def _read_within_limits(contents: Contents) -> dict[Member, bytes]:

@@ -129,7 +129,7 @@ class Course:
             file.writelines(f"c.Coursework.{name} = {value!r}\n" for name, value in settings.items())
 
     def master(self, assignment="part1"):
-        return next(self.root.glob(f"source/{assignment}/*.ipynb"))
+        return min(self.root.glob(f"source/{assignment}/*.ipynb"))
 
     def blank(self, assignment="part1", **answers):
         notebook = Notebook(self.root / "release" / assignment / self.master(assignment).name)

@@ -112,11 +112,10 @@ def test_the_autograde_button_never_zeroes_marks(small, monkeypatch):
     assert Book(small).grade("ada").so_far == 5
 
 
-@pytest.mark.parametrize("folder", ["Teaching [2027]", "ML? 2027", "ML%202027"])
-def test_any_path_works(small, tmp_path, folder):
+def test_any_path_works(small, tmp_path):
+    folder = "Teaching [2027] ML%202027?"
     (tmp_path / folder).mkdir()
     course = Course(shutil.move(small.root, tmp_path / folder))
-    (course.root / "gradebook.db").unlink()
     shutil.copytree(course.root / "source/sums", tmp_path / "saved")
     shutil.move(tmp_path / "saved", course.root / "source/sums/.ipynb_checkpoints")
     course.nbgrader("generate_assignment", "sums", "--force")

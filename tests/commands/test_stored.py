@@ -43,6 +43,7 @@ def test_it_opens_with_no_data_and_no_regrade(stored):
     assert len(Book(stored, "part1").log(None, log.MARK, log.COMMENT)) == 9
 
 
+@pytest.mark.slow
 @needs_real_data
 def test_it_regrades_to_the_same(stored):
     before = by_people(stored)

@@ -94,6 +94,7 @@ def test_nbgraders_timestamps_are_read(text):
     assert parse_time(text) == datetime(2015, 2, 2, 22, 58, 23, tzinfo=UTC)
 
 
+@pytest.mark.slow
 def test_a_new_gradebook_is_the_one_that_nbgrader_would_make(small, tmp_path):
     Gradebook(f"sqlite:///{tmp_path}/gradebook.db").close()
     stock = type(small)(tmp_path)

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from coursework.course.folder import Assignment
-from coursework.errors import CourseworkError
+from coursework.errors import CourseworkError, MasterFails
 from coursework.files import TIMESTAMP, write_whole
 from coursework.gradebook import submission
 from coursework.gradebook.rows import Rows
@@ -80,7 +80,7 @@ def _marking(
     try:
         first = next(finished)
     except CourseworkError as error:
-        if isinstance(error, pool.MasterFails) or not _loads(assignment):
+        if isinstance(error, MasterFails) or not _loads(assignment):
             rows.set_state(broken=rows.rules.digest, fault=str(error))
             rows.db.commit()
         raise

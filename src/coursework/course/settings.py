@@ -46,8 +46,7 @@ class Coursework(Configurable):
 
     @property
     def limits(self) -> Limits:
-        names = [field.name for field in dataclasses.fields(Limits)]
-        return Limits(**{name: getattr(self, name) for name in names if self.has_trait(name)})
+        return Limits(**{field.name: getattr(self, field.name) for field in dataclasses.fields(Limits)})
 
     @property
     def zone(self) -> ZoneInfo | None:

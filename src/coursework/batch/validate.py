@@ -1,6 +1,5 @@
 """Proving a master: it earns every automatic mark, the blank release earns none, and no secret gets out."""
 
-import copy
 import json
 import subprocess
 import tempfile
@@ -78,7 +77,7 @@ def _reference_values(assignment: Assignment) -> list[str]:
 
 
 def _with_sources(master: Master, source_of: Callable[[Cell], str], kind: Kind | None = None) -> Any:
-    notebook = copy.deepcopy(master.release)
+    notebook = nbformat.from_dict(master.release)
     for cell in master.of_kind(kind) if kind else master.cells:
         notebook["cells"][cell.index]["source"] = source_of(cell)
     return notebook

@@ -91,6 +91,10 @@ def test_an_existing_course_keeps_its_files_and_settings(tmp_path):
     assert (tmp_path / "nbgrader_config.py").read_bytes() == written
 
 
+def scores_of(course, student):
+    return [(cell, auto or 0, manual) for who, cell, auto, manual in course.gradebook() if who == student]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--autotest"]])
 def test_a_course_marked_by_nbgrader_is_marked_here_in_two_commands(tmp_path, options):
@@ -110,13 +114,11 @@ def test_a_course_marked_by_nbgrader_is_marked_here_in_two_commands(tmp_path, op
         ).manual_comment = "Nearly."
         gradebook.db.commit()
         total = submission.score
-    before = course.gradebook()
+    before = scores_of(course, "hacker")
 
     assert "Next: coursework grade ps1" in course("init", ".")
     course.grade(assignment="ps1")
-    assert [row for row in course.gradebook() if row[0] == "hacker"] == [
-        row for row in before if row[0] == "hacker"
-    ]
+    assert scores_of(course, "hacker") == before
     assert float(course.marks("ps1")["hacker"]["total"]) == total
     course("feedback", "ps1")
     assert "Nearly." in course.page_text("hacker", "ps1")

@@ -2,11 +2,12 @@
 
 import re
 import shutil
+import subprocess
 from collections import Counter
 
 import nbformat
 import pytest
-from helpers import ROOT, Course, Notebook, needs_real_data, run
+from helpers import BIN, ROOT, Course, Notebook, needs_real_data, run
 from nbclient import NotebookClient
 from nbgrader.api import Gradebook
 
@@ -48,7 +49,10 @@ def test_the_masters_validate(course):
     said = course("validate")
     assert "part1: the master earns 45 of 45, and the blank release 0." in said
     assert "lab: the master earns" in said
-    assert "Success" in course.nbgrader("validate", course.master())
+    stock = subprocess.run(
+        [BIN / "nbgrader", "validate", course.master()], cwd=course.root, capture_output=True
+    )
+    assert b"Success" in stock.stdout
 
 
 @pytest.mark.parametrize("assignment", ASSIGNMENTS)

@@ -200,14 +200,18 @@ def test_nbgraders_example_course_is_taken_over_and_works_through_every_command(
     course.nbgrader("generate_assignment", name, env=ACTIVATED, fresh=True)
     course.nbgrader("db", "assignment", "add", name, "--duedate", "2015-02-02 17:00:00 UTC")
     course.nbgrader("autograde", name, env=ACTIVATED, fresh=True)
-    course.sql("update grade set manual_score = 0.5, needs_manual_grade = 0 where auto_score is null")
+    course.sql(
+        "update grade set manual_score = 0.5, needs_manual_grade = 0 where auto_score is null"
+        " and cell_id not in (select id from grade_cells where max_score = 0)"
+    )
     course.sql("update comment set manual_comment = 'Seen.'")
     course.nbgrader("export")
     stock = {row["student_id"]: float(row["score"]) for row in read_csv(tmp_path / "grades.csv")}
     comments = course.sql("select id, manual_comment from comment")
 
     course("init", tmp_path)
-    course.grade(assignment=name)
+    assert "Totals that moved: 1.\n  bitdiddle: " in course.grade(assignment=name)
+    stock["bitdiddle"] += 0.5  # A right sum_of_squares is no longer charged for the slip in squares.
     assert {student: float(row["total"]) for student, row in course.marks(name).items()} == stock
     assert course.sql("select id, manual_comment from comment") == comments
     for command in ("validate", "release", "marks", "feedback", "report", "similar"):

@@ -108,7 +108,7 @@ def test_a_course_marked_by_nbgrader_is_marked_here_in_two_commands(tmp_path, op
         for grade in (
             g for notebook in submission.notebooks for g in notebook.grades if g.auto_score is None
         ):
-            grade.manual_score, grade.needs_manual_grade = 0.5, False
+            grade.manual_score, grade.needs_manual_grade = grade.max_score / 2, False
         gradebook.find_comment(
             "sum_of_squares_equation", "problem1", "ps1", "hacker"
         ).manual_comment = "Nearly."

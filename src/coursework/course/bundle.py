@@ -26,7 +26,10 @@ def zip_of(assignment: Assignment) -> Path:
 
 
 def notebooks(masters: Sequence[Master]) -> dict[str, bytes]:
-    return {f"{master.name}.ipynb": (nbformat.writes(master.release) + "\n").encode() for master in masters}
+    return {
+        f"{master.name}.ipynb": (nbformat.writes(nbformat.from_dict(master.release)) + "\n").encode()
+        for master in masters
+    }
 
 
 def other_files(masters: Sequence[Master]) -> dict[str, Path]:

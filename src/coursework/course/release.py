@@ -1,9 +1,8 @@
 """Loading an assignment's masters, each with the release that students are given."""
 
+import json
 from pathlib import Path
 from typing import Any
-
-import nbformat
 
 from coursework.course.cache import Entry
 from coursework.course.folder import Assignment
@@ -21,8 +20,9 @@ def _load(assignment: Assignment, path: Path, *, store: bool) -> Master:
         from coursework.course.generate import Generation  # It loads nbconvert, which is slow.
 
         generation = Generation(assignment, path, store=store)
-        generation.save(entry, pair := generation.run())
-    notebook, release = map(nbformat.from_dict, pair)
+        pair = json.loads(json.dumps(generation.run()))  # The same plain dictionaries as the cache gives.
+        generation.save(entry, pair)
+    notebook, release = pair
     return Master(path.stem, notebook, release, assignment.files)
 
 

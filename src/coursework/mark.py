@@ -15,13 +15,13 @@ from coursework.fixes.credit import Habits, slip_keeps
 from coursework.fixes.search import Found, smallest_fix
 from coursework.marking.attempts import Attempts
 from coursework.marking.bench import Bench
-from coursework.marking.follow_through import Best, best_attempt, with_second_try
+from coursework.marking.follow_through import Best, best_attempt, mended_by, with_second_try
 from coursework.marking.outcomes import Attempt, Run
 from coursework.marking.report import Report, not_marked
 from coursework.notebook.master import Master, Question
 from coursework.recovery.blocks import Block
 from coursework.recovery.choosing import Choice
-from coursework.recovery.rebuild import masters_blocks
+from coursework.recovery.rebuild import Rebuilt, masters_blocks
 from coursework.result import Fix, Result
 
 
@@ -41,9 +41,9 @@ def mark(bench: Bench, choice: Choice, submission: Path) -> Marked:
     """Call it on a process's main thread."""
     master, attempts = bench.master, bench.attempts_for(submission)
     whole, own = attempts.as_submitted(choice.notebook.blocks)
-    questions = _Questions(attempts, choice.notebook.blocks, Habits(slip_keeps(master)))
+    questions = _Questions(attempts, choice.notebook, own, Habits(slip_keeps(master)))
     for question in master.questions:
-        questions.mark(question, own[question], is_blank=question in choice.notebook.blank)
+        questions.mark(question)
     report = Report(attempts, choice, questions.shown, whole, questions.best)
     result = report.result([*bench.notes_on(submission), *questions.doubts])
     fixed = [
@@ -56,18 +56,21 @@ def mark(bench: Bench, choice: Choice, submission: Path) -> Marked:
 class _Questions:
     """Marks a notebook's questions in order, and keeps what the later ones build on."""
 
-    def __init__(self, attempts: Attempts, blocks: list[Block], habits: Habits) -> None:
-        self.attempts, self.habits = attempts, habits
-        self.blocks = blocks
+    def __init__(
+        self, attempts: Attempts, notebook: Rebuilt, own: dict[Question, Attempt], habits: Habits
+    ) -> None:
+        self.attempts, self.habits, self.blank = attempts, habits, notebook.blank
+        self.blocks = notebook.blocks
         """The notebook with the fixes so far."""
-        self.shown = blocks
+        self.shown = notebook.blocks
         """The notebook without them, but with each second try that did better."""
         self.failed: list[Question] = []
-        self.best: dict[Question, Attempt] = {}
+        self.best = own
         self.fixes: dict[Question, Fix] = {}
         self.doubts: list[str] = []
 
-    def mark(self, question: Question, own: Attempt, *, is_blank: bool) -> None:
+    def mark(self, question: Question) -> None:
+        own, is_blank = self.best[question], question in self.blank
         again = None if own.passed else with_second_try(self.shown, question)
         best = Best(own, self.blocks, self.failed)
         if not own.passed and (again or not is_blank):
@@ -83,11 +86,16 @@ class _Questions:
             self.best[question], self.blocks = replace(attempt, scores=scores), found.blocks
         else:
             self.failed = [*self.failed, question]
+        later = [q for q in self.best if q.cell.index > question.cell.index and q not in self.blank]
+        self.best |= mended_by(
+            self.attempts, question, [q for q in later if not self.best[q].passed], self.blocks, self.failed
+        )
 
     def _fix(self, question: Question, best: Best) -> Found | None:
         """Code that the search cannot cope with still gets the mark that its tests gave."""
         try:
-            return smallest_fix(self.attempts, question, best, self.habits.charged)
+            may_gain = best.attempt.score < question.points * (self.habits.share or 0)
+            return smallest_fix(self.attempts, question, best, self.habits.charged, may_gain=may_gain)
         except CourseworkError:
             raise
         except Exception as error:

@@ -57,8 +57,10 @@ class _Writer:
             if block.cell:
                 if block.kind is Kind.TASK and not result.unreadable:
                     yield _evidence(result)
-                answer = [own for own in blocks if own.source and own.answers(block.question)]
-                yield self._master_cell(block.cell, answer if block.kind is Kind.ANSWER else [])
+                rest = blocks if block.kind is Kind.ANSWER else []
+                yield self._master_cell(
+                    block.cell, [own for own in rest if own.source and own.answers(block.question)]
+                )
             elif block.source and block.role is not Role.ANSWER:
                 yield self._extra(block)
 

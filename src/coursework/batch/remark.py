@@ -28,7 +28,9 @@ def _masters_part(bench: Bench) -> tuple[str, list[str]]:
     links = [(sorted(q.asked), [(test.index, test in inside) for test in q.tests]) for q in master.questions]
     files = {name: hashlib.sha256(path.read_bytes()).digest() for name, path in master.files.items()}
     tests = [
-        plan.for_question(blocks, q, master.answers, inside=not inside.isdisjoint(q.tests)) if q.tests else []
+        plan.for_questions(blocks, [q], master.answers, inside=not inside.isdisjoint(q.tests))
+        if q.tests
+        else []
         for q in master.questions
     ]
     code = [_digest([(step.statement.text, step.is_hidden) for step in steps]) for steps in tests]
@@ -60,7 +62,9 @@ def if_unaffected(
         return None
     attempts, failed = bench.attempts_for(path), [q for q in master.answers if not _passed(stored[q])]
     for question in edited:
-        if not attempts.attempt(question, blocks, failed if stored[question].follow_through else ()).passed:
+        if not attempts.attempt([question], blocks, failed if stored[question].follow_through else ())[
+            0
+        ].passed:
             return None
     notebook, released = (
         json.loads(autograded.read_bytes()),

@@ -75,7 +75,7 @@ def inside_tests() -> list[list[str]]:
 
 def mark_submission(key: str, path: Path, earlier: Sequence[Result] = ()) -> tuple[str, list[Done] | str]:
     inside_tests()
-    gc.collect()  # The last submission's frames are few objects but many megabytes, so they would linger.
+    gc.collect(1)  # The last submission's frames are few objects but many megabytes, so they would linger.
     try:
         found = [_choose(bench.master, path) for bench in _benches()]
         if any(isinstance(choice, Choice) for choice in found):

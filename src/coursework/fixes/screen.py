@@ -24,6 +24,7 @@ FOR = re.compile(r"^([ \t]*for [^:\n]+? in)\b(.+):[ \t]*(?:#.*)?$", re.MULTILINE
 FUNCTION = re.compile(r"\bdef (\w+)\(")
 ASSERT = re.compile(r"^([ \t]+)assert\b", re.MULTILINE)
 NEVER_ENDS = "Nothing inside the loop makes it stop."
+BULKY = ("ndarray", "DataFrame", "Series")
 CANDIDATE = "<cell candidate"
 
 
@@ -70,6 +71,8 @@ class Screen:
         self.mutable = {
             n: v for n, v in values.items() if not (callable(v) or isinstance(v, ModuleType | Real | str))
         }
+        # Work on large arrays makes few calls, so their size is counted as calls too.
+        self.bulk = sum(int(v.size) for v in self.mutable.values() if wire_arrays.kind_of(v) in BULKY) // 100
         self.compiled: dict[str, CodeType] = {}
         self.turns = self.most_turns = self.asserts = self.calls = 0
         self.is_running = False
@@ -189,7 +192,7 @@ class Screen:
         self.most_turns, trials = most_turns, []
         every = range(len(self.checks))
         for source in sources:
-            self.calls = 0
+            self.calls = self.bulk
             signal.setitimer(signal.ITIMER_PROF, seconds, 0.02)
             sys.setprofile(self._count_call if count_calls else None)
             trial = self.run(source, first) if first else Trial()

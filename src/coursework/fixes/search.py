@@ -28,7 +28,7 @@ from coursework.sandbox.limits import Stopped
 
 WORK = 6000
 """The budget, in candidates of the cheapest kind."""
-CALLS_IN_A_UNIT, DEAREST = 200, 45
+CALLS_IN_A_UNIT, DEAREST = 200, 55
 """A candidate that makes many calls counts as several, but the budget always covers some dozens."""
 MOST_PROOFS, LONGEST_SOURCE, SHORT_ANSWER = 4, 6000, 40
 NAMES_ITS_CAUSE = ("NameError", "UnboundLocalError", "AttributeError", "ModuleNotFoundError", "SyntaxError")
@@ -43,15 +43,18 @@ class Found:
     """The notebook with the fix in it."""
 
 
-def smallest_fix(attempts: Attempts, question: Question, best: Best, habits: Collection[str]) -> Found | None:
+def smallest_fix(
+    attempts: Attempts, question: Question, best: Best, habits: Collection[str], *, may_gain: bool
+) -> Found | None:
+    """A fix that can gain no marks only improves the feedback, so where tests are dear it gets less work."""
     subject = Subject(question, best, inside=attempts.runs_inside(question))
     if not (subject.own and len(subject.source) <= LONGEST_SOURCE and subject.has_work):
         return None
     with closing(Screening(attempts, subject)) as screening, suppress(Stopped):
-        for passing in islice(Search(screening, habits).passing(), MOST_PROOFS):
+        for passing in islice(Search(screening, habits, may_gain).passing(), MOST_PROOFS):
             screening.close()
             blocks = subject.notebook(passing.source, [edit.alias for edit in passing.edits])
-            if attempts.attempt(question, blocks, best.replaced).passed:
+            if attempts.attempt([question], blocks, best.replaced)[0].passed:
                 return Found(subject, passing.source, passing.edits, blocks)
     return None
 
@@ -75,7 +78,8 @@ class Candidate:
 
 
 class Search:
-    def __init__(self, screening: Screening, habits: Collection[str]) -> None:
+    def __init__(self, screening: Screening, habits: Collection[str], may_gain: bool) -> None:
+        self.may_gain = may_gain
         self.screening, self.subject, self.habits = screening, screening.subject, habits
         self.work_left, self.seen = float(WORK), {self.subject.source}
 
@@ -106,6 +110,8 @@ class Search:
             parent.untried = (
                 edits_for(self.subject, parent.source, parent.trial, self.habits) if has_failed else []
             )
+        if not (parent.edits or self.may_gain) and parent.price > 2:
+            self.work_left /= 3
         self.work_left -= 15 + 2 * parent.price
 
     def _children(self, parent: Candidate) -> Iterator[Candidate]:

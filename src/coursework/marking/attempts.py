@@ -39,17 +39,27 @@ class Attempts:
             question: self._scored(question, runs) for question in self.runner.master.questions
         }
 
-    def attempt(self, question: Question, blocks: Sequence[Block], replaced: Collection[Question]) -> Attempt:
-        """Only what the question's tests depend on is run, and an error ends one statement and not its cell."""
-        runs, built_on = {}, set[Question | None]()
-        for inside in {test in self.inside for test in question.tests}:
-            steps = plan.for_question(blocks, question, replaced, inside=inside)
+    def attempt(
+        self, questions: Sequence[Question], blocks: Sequence[Block], replaced: Collection[Question]
+    ) -> list[Attempt]:
+        """Only what the questions' tests depend on is run, and an error ends one statement and not its cell."""
+        runs = {}
+        for inside in {test in self.inside for question in questions for test in question.tests}:
+            steps = plan.for_questions(blocks, questions, replaced, inside=inside)
             runs[inside] = self.runner.run(self._without_inside_tests(steps, inside), inside=inside)
-            built_on |= {
-                step.block.question for step in steps if step.block.kind is Kind.ANSWER or step.block.is_fixed
-            }
-        earlier = tuple(q for q in self.runner.master.answers if q in built_on and q is not question)
-        return self._scored(question, runs, earlier)
+        return [
+            self._scored(question, runs, self.built_on(question, blocks, replaced)) for question in questions
+        ]
+
+    def built_on(
+        self, question: Question, blocks: Sequence[Block], replaced: Collection[Question]
+    ) -> tuple[Question, ...]:
+        """The earlier answers that this one uses, and that are replaced or fixed."""
+        used = {step.block for step in plan.for_questions(blocks, [question], replaced, inside=False)}
+        others = {block.question for block in used if block.kind is Kind.ANSWER or block.is_fixed} - {
+            question
+        }
+        return tuple(other for other in self.runner.master.answers if other in others)
 
     def _without_inside_tests(self, steps: list[plan.Step], inside: bool) -> list[plan.Step]:
         """Outside, such a test is run only for the functions and imports that later tests take from it."""

@@ -24,11 +24,11 @@ def best_attempt(
     """`own` is the notebook's own run, and `failed` has the earlier questions that lost marks and have no fix."""
     best, tried = Best(own, blocks, failed), list[list[plan.Step]]()
     for notebook, replaced in _retries(attempts, question, blocks, failed):
-        steps = plan.for_question(notebook, question, replaced, inside=attempts.runs_inside(question))
+        steps = plan.for_questions(notebook, [question], replaced, inside=attempts.runs_inside(question))
         would_loop_again = best.attempt.ran_out_of_time and tried and notebook is blocks
         if steps in tried or would_loop_again:
             continue
-        attempt = attempts.attempt(question, notebook, replaced)
+        (attempt,) = attempts.attempt([question], notebook, replaced)
         if attempt.passed:
             return Best(attempt, notebook, replaced)
         # On a tie the student's own run supplies the feedback, unless it failed because of something else.
@@ -37,6 +37,17 @@ def best_attempt(
             best = Best(attempt, notebook, replaced)
         tried.append(steps)
     return best
+
+
+def mended_by(
+    attempts: Attempts, cause: Question, later: list[Question], blocks: list[Block], failed: list[Question]
+) -> dict[Question, Attempt]:
+    """The later questions that pass once this mistake is put right. One run serves them all, which saves time."""
+    affected = [
+        q for q in later if not attempts.runs_inside(q) and cause in attempts.built_on(q, blocks, failed)
+    ]
+    found = attempts.attempt(affected, blocks, failed) if len(affected) > 1 else []
+    return {question: attempt for question, attempt in zip(affected, found, strict=False) if attempt.passed}
 
 
 def _retries(

@@ -76,14 +76,14 @@ def sliced(steps: Sequence[Step], is_wanted: Callable[[Step], bool], *, inside: 
     return [step for n, step in enumerate(steps) if n in needed]
 
 
-def for_question(
-    blocks: Sequence[Block], question: Question, replaced: Collection[Question], *, inside: bool
+def for_questions(
+    blocks: Sequence[Block], questions: Sequence[Question], replaced: Collection[Question], *, inside: bool
 ) -> list[Step]:
     """A test that runs inside may look at anything, so only the spare statements are cut for it."""
+    tests = {test for question in questions for test in question.tests}
 
     def is_wanted(step: Step) -> bool:
-        return not is_spare(step.block, replaced) if inside else step.block.cell in question.tests
+        return not is_spare(step.block, replaced) if inside else step.block.cell in tests
 
-    return sliced(
-        list(with_substitutions(blocks, question, replaced, inside=inside)), is_wanted, inside=inside
-    )
+    last = max(questions, key=lambda question: question.tests[-1].index)
+    return sliced(list(with_substitutions(blocks, last, replaced, inside=inside)), is_wanted, inside=inside)

@@ -3,6 +3,7 @@
 Student code can tamper with everything here, so the examiner trusts none of it.
 """
 
+import contextlib
 import os
 import pickle
 import socket
@@ -20,6 +21,13 @@ def _refer(value: object) -> list[Any]:
         return [[base.__name__ for base in value.__mro__]]
     held[id(value)] = value
     return [id(value), f"{type(value).__module__}.{type(value).__name__}", callable(value)]
+
+
+def _snapshot(value: object) -> bytes:
+    """Bytes that change when the value does. They never leave this process."""
+    with contextlib.suppress(Exception):
+        return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return wire.encode(value, _refer)
 
 
 def _has_children() -> bool:
@@ -65,10 +73,10 @@ class Child:
     def call(self, function: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
         """Returns the result, which argument it is if any, and the arguments that changed."""
         given = {n: value for n, value in enumerate([*args, *kwargs.values()]) if wire.is_mutable(value)}
-        before = {n: wire.encode(value, _refer) for n, value in given.items()}
+        before = {n: _snapshot(value) for n, value in given.items()}
         result = function(*args, **kwargs)
         same = next((n for n, value in given.items() if value is result), None)
-        changed = {n: value for n, value in given.items() if wire.encode(value, _refer) != before[n]}
+        changed = {n: value for n, value in given.items() if _snapshot(value) != before[n]}
         return result, same, changed
 
     def apply(self, function: Callable[..., object], *args: object) -> object:

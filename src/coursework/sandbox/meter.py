@@ -80,10 +80,7 @@ class Meter:
         now, limits = time.monotonic(), self.limits
         try:
             status, threads = self.child.status(), self.child.num_threads()
-            os.killpg(self.child.pid, signal.SIGSTOP)  # Or a fork bomb would starve the count of it.
-            family = self.warden.children(recursive=True)
-            if len(family) <= limits.processes:
-                os.killpg(self.child.pid, signal.SIGCONT)
+            family = [self.child] if threads == 1 and self._is_alone() else self._family()
         except (psutil.Error, OSError):
             family, status, threads = [], psutil.STATUS_ZOMBIE, 0
         if status == psutil.STATUS_ZOMBIE:
@@ -99,6 +96,20 @@ class Meter:
             raise out_of_cpu(limits)
         if self.used > self.allowed:
             raise Stopped(f"waited past the time limit of {limits.wall_seconds:g} seconds", out_of_time=True)
+
+    def _is_alone(self) -> bool:
+        """Linux lists each thread's children, which is far quicker to read than the table of all processes."""
+        with contextlib.suppress(OSError):
+            lists = [Path(f"/proc/{pid}/task/{pid}/children") for pid in (self.warden.pid, self.child.pid)]
+            return [len(path.read_bytes().split()) for path in lists] == [1, 0]
+        return False
+
+    def _family(self) -> list[psutil.Process]:
+        os.killpg(self.child.pid, signal.SIGSTOP)  # A fork bomb that kept running would starve this count.
+        family = self.warden.children(recursive=True)
+        if len(family) <= self.limits.processes:
+            os.killpg(self.child.pid, signal.SIGCONT)
+        return family
 
     def _count_family(self, family: list[psutil.Process]) -> None:
         cpu, memory = 0.0, 0

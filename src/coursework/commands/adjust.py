@@ -65,7 +65,7 @@ def adjust(
         before = stored_totals(rows)
         for each, granted in extensions.items():
             adjustments.extend(rows, each, granted.until, who, granted.reason)
-        standing = adjustments.award(rows, test, who, reason, undo=undo) if test else []
+        overruled = adjustments.award(rows, test, who, reason, undo=undo) if test else []
         if waive_penalty:
             adjustments.waive(rows, student, who, reason, undo=undo)
         if question:
@@ -75,8 +75,8 @@ def adjust(
     yield f"{'Undid' if undo else 'Recorded'} {what}."
     if strangers := sorted(set(only or []) - find.known):
         yield f"No student is known yet by these ids, so check them: {listed(strangers)}"
-    if standing:
-        yield f"A person's mark for that question stands for: {listed(standing)}"
+    if overruled:
+        yield f"A person's mark for that question stands for: {listed(overruled)}"
     yield from moved(before, cohort)
     yield from grouped(
         "Still held:", ((grade.label, grade.attention) for grade in cohort if grade.total is None)

@@ -40,7 +40,7 @@ def award(rows: Rows, test: str, who: str, why: str, *, undo: bool = False) -> l
     if test not in tests:
         known = ", ".join(tests) or f"none yet, so run `coursework grade {rows.assignment.name}`"
         raise CourseworkError(f"{rows.assignment.name} has no test {test!r}. It has: {known}.")
-    cell, standing = rows.graded[test], []
+    cell, overruled = rows.graded[test], []
     _decide(rows, log.AWARD, None if undo else True, who, why, test=f"{cell.notebook}/{cell.name}")
     for each in submission.read(rows, sorted(rows.records)):
         if test in each.question_of and test in each.grades:
@@ -49,8 +49,8 @@ def award(rows: Rows, test: str, who: str, why: str, *, undo: bool = False) -> l
             earned = next((verdict.score for verdict in verdicts if verdict.test == test), None)
             _set_automatic(each, test, earned if undo or earned is None else rows.points[test], who, why)
             if not undo and (test, log.MARK) in each.given and not _gives_way(each, test, who, why):
-                standing.append(each.student)
-    return standing
+                overruled.append(each.student)
+    return overruled
 
 
 def _set_automatic(each: Submission, test: str, score: float | None, who: str, why: str) -> None:

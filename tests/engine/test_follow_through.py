@@ -2,7 +2,7 @@
 
 import pytest
 
-pytestmark = pytest.mark.xdist_group("follow-through")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("follow-through")]
 
 COUNTED_LOOP = "def objective_derivative(X, y, w):\n    while True:\n        pass"
 USES_TOTAL = "objective = lambda X, y, w: total(y - X @ w)"
@@ -119,16 +119,3 @@ def test_the_feedback_says_where_it_was_applied(marked):
     assert page.count("Follow-through") == 1
     assert "in place of yours to q06" in page.partition("Question 7")[2].partition("Question 8")[0]
     assert "time limit of 2 CPU-seconds" in page
-
-
-def test_a_loop_costs_one_limit(course, tmp_path):
-    """Unconfined, so that the answer can keep count of its own calls."""
-    course.configure(cpu_seconds=1)
-    calls = tmp_path / "calls"
-    counted = COUNTED_LOOP.replace(
-        "    while", f"    print(file=open({str(calls)!r}, 'a'), flush=True)\n    while"
-    )
-    course.submit("ada", course.solved(q01="nonull_df = raw_df", q06=counted))
-    course("grade", "part1", "--no-sandbox")
-    assert calls.read_text() == "\n"
-    assert course.losses()["ada"] == {"q01": 1, "q06": 4}

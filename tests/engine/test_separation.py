@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import psutil
@@ -112,7 +113,7 @@ def test_hidden_inputs_and_solutions_reach_no_feedback(course):
     shutil.rmtree(course.root / "feedback")
     course.nbgrader("generate_feedback", "part1")
     assert course.page_text("spy") == ours
-    assert "raised Exception" in ours
+    assert "Question 4" in ours and "−" in ours
     for secret in ("SPY", "2 * X.T @ (X @ w - y)", "new_problems", "HIDDEN"):
         assert secret not in ours
 
@@ -173,7 +174,7 @@ sqlite3.connect("notes.db").execute("create table t (a)")
 list(ThreadPoolExecutor(2).map(abs, [1, 2]))
 plt.plot([1, 2])
 plt.savefig("plot.png")
-print("ordinary work ran")
+print("ordinary work ran, and read", open(READABLE).read())
 """
 
 
@@ -186,7 +187,9 @@ def test_student_code_is_confined(course, tmp_path, abi):
         socket.socket(socket.AF_UNIX),
     )
     victim.write_text("mine")
-    readable = Path(pytest.__file__).with_name(f"canary-{os.getpid()}.txt")
+    # Confined code may read the user's own packages, so this is a file that it can read and must not change.
+    readable = Path(sysconfig.get_path("purelib", "posix_user", {"userbase": tmp_path})) / "canary.txt"
+    readable.parent.mkdir(parents=True)
     local.bind(address := f"\0coursework-test-{os.getpid()}")
     local.listen()
     course.submit("other", course.solved())
@@ -206,16 +209,17 @@ def test_student_code_is_confined(course, tmp_path, abi):
     before = victim.stat()
     try:
         readable.write_text("intact")
-        course.grade(env={"COURSEWORK_LANDLOCK_ABI": abi, "LMS_PASSWORD": "hunter2"})
+        env = {"COURSEWORK_LANDLOCK_ABI": abi, "LMS_PASSWORD": "hunter2", "PYTHONUSERBASE": str(tmp_path)}
+        course.grade(env=env, fresh=True)
         assert readable.read_text() == "intact"
         assert bystander.poll() is None
     finally:
-        readable.unlink(), bystander.communicate(b"\n"), port.close(), local.close()
+        bystander.communicate(b"\n"), port.close(), local.close()
     cells = json.loads((course.root / "autograded/mallory/part1" / NOTEBOOK).read_bytes())["cells"]
     printed = "".join(output.get("text", "") for cell in cells for output in cell.get("outputs", []))
     assert "ALLOWED" not in printed
     assert "environment denied" in printed
-    assert "ordinary work ran" in printed
+    assert "ordinary work ran, and read intact" in printed
     assert victim.stat() == before
     assert not Path(re.search(r"scratch (.+)", printed)[1]).exists()
     assert not [p for p in psutil.process_iter(["cmdline"]) if token in (p.info["cmdline"] or [])]

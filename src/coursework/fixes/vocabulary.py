@@ -18,6 +18,7 @@ from coursework.fixes.subject import Subject
 from coursework.fixes.wrappings import wrapped_and_unwrapped
 
 MOST_PLACES = 3
+SELF_COMPARED = re.compile(r"(?<![\w.])(\w+) *(?:[<>]=?|[=!]=) *\1(?![\w.\[(])")
 COMMON_WORDS = {
     *(
         "the",
@@ -82,7 +83,16 @@ def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[st
     reached = [
         e for e in edits if e.splices and not all(any(s[0] in span for span in unreached) for s in e.splices)
     ]
+    reached = [edit for edit in reached if not _says_nothing(edit, source)]
     return sorted(reached, key=lambda edit: edit.rank)
+
+
+def _says_nothing(edit: Edit, source: str) -> bool:
+    """An edit such as `x > x` could pass the tests, but would teach nothing."""
+    start, end, text = edit.splices[0]
+    return text.isidentifier() and bool(
+        SELF_COMPARED.search(source[max(0, start - 20) : start] + text + source[end : end + 20])
+    )
 
 
 def _words(text: str) -> set[str]:

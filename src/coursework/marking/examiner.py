@@ -7,6 +7,7 @@ import copy
 import io
 import reprlib
 import signal
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -71,6 +72,13 @@ def own_copies(master: Master) -> frozenset[Statement]:
     used = {name for s in master.statements(Kind.TEST) for name in s.reads | s.later_reads}
     needed = bound(support(safe, used))
     return frozenset(statement for statement in safe if statement.binds & needed)
+
+
+def _got_and_wanted(error: BaseException) -> list[tuple[str, object]]:
+    """A helper that raises by itself is likely to have called its values by these names."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    names = frame.f_locals if frame.f_locals is not frame.f_globals else {}
+    return [(name, names[name]) for name in ("got", "want") if {"got", "want"} <= set(names)]
 
 
 class Examiner:
@@ -154,7 +162,7 @@ class Examiner:
                 outcome.failure = Failure(kinds, "", "")
                 outcome.failure = Failure(kinds, str(error), "")
             outcome.raised_by_test = True
-        for text, value in list(self.seen.items())[-2:]:
+        for text, value in dict(_got_and_wanted(error) or list(self.seen.items())[-2:]).items():
             with contextlib.suppress(Exception, Stopped):
                 shown = repr(value)[:200] if isinstance(value, Handle) else reprlib.repr(value)
                 outcome.compared.append(shown if shown == text else f"`{text[:80]}` was {shown}")

@@ -129,7 +129,7 @@ class Report:
             return verdict
         public = next((o for block, o in self.public.items() if block.cell is test), None)
         line = (
-            outcome.failed.text.strip()[-300:] if outcome.failed else f"Its last value was {outcome.value!r}."
+            outcome.failed.text.strip()[:600] if outcome.failed else f"Its last value was {outcome.value!r}."
         )
         detail = [line, *outcome.compared, *([in_full(outcome.failure)] if outcome.failure else [])]
         reason = "No answer was found." if blank else self.wording.reason(test, outcome, public)

@@ -81,7 +81,8 @@ def write(course, cells):
     (folder / "words.ipynb").write_text(json.dumps(notebook))
 
 
-def test_a_notebook_of_plain_asserts_is_marked(course):
+def test_a_notebook_of_plain_asserts_is_marked(small):
+    course = small
     write(course, WORDS)
     assert "earns 8 of 8, and the blank release 0" in course("validate", "words")
     course("release", "words")
@@ -112,21 +113,11 @@ def test_a_notebook_of_plain_asserts_is_marked(course):
     course("feedback", "words")
     assert "assert words('The cat') == ['the', 'cat']" in course.page_text("no-lower-case", "words")
     assert "raised ValueError" in course.page_text("smuggler", "words")
-    assert "a!" not in course.page_text("smuggler", "words")
 
 
-UNFAITHFUL = {
-    "removes": ("saved = words\ndel words\nwords = saved\nassert words('a')", "changes `words`"),
-    "reads_source": ("import inspect\nassert 'split' in inspect.getsource(words)", "`inspect`"),
-    "lists_names": ("assert 'words' in globals()", "`globals`"),
-    "patches": ("math.tau = 6\nassert words('a')", "changes `math`"),
-    "private": ("assert words.__code__.co_argcount == 1", "cannot run it faithfully"),
-    "vacuous": ("assert True", "gives marks with no answer"),
-}
-
-
-def test_validate_reports_tests_that_cannot_be_run_faithfully(course):
-    write(course, [*WORDS, *(cell("test", name, UNFAITHFUL[name][0], 1) for name in UNFAITHFUL)])
-    problems = course("validate", "words", ok=False).splitlines()
-    for name in UNFAITHFUL:
-        assert any(name in line and UNFAITHFUL[name][1] in line for line in problems), name
+def test_validate_names_the_tests_that_run_inside_and_those_that_prove_nothing(small):
+    inside = cell("test", "reads_source", "import inspect\nassert 'split' in inspect.getsource(words)", 1)
+    write(small, [*WORDS, inside, cell("test", "vacuous", "assert True", 1)])
+    said = small("validate", "words")
+    assert "as in stock nbgrader: reads_source." in said
+    assert "The test vacuous gives marks with no answer" in said

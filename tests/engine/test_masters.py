@@ -1,0 +1,182 @@
+"""What tests may do, where each one runs, and what happens when the master is at fault."""
+
+import json
+
+import pytest
+from helpers import code, text
+from in_process import Engine, hidden, losses, marks, question, solution, told
+from masters import answer, graded, write_master
+
+from coursework.errors import MasterFails
+from coursework.sandbox import confine
+
+DOUBLE = [text("# Doubling a number"), answer("q", solution("return 2 * x", "def double(x):"))]
+WRONG = {"q": "def double(x):\n    return str(x)"}
+
+
+def mark(root, cells, submissions, **options):
+    return Engine.of(root, cells, **options).mark(submissions)
+
+
+@pytest.mark.parametrize(
+    ("test", "cause"),
+    [
+        ("assert double(1) == = 2", "q_test is not valid Python"),
+        ("assert double(1) == 3", "fails its own tests"),
+    ],
+)
+def test_a_faulty_master_marks_nobody(tmp_path, test, cause):
+    with pytest.raises(MasterFails, match=cause):
+        mark(tmp_path, [*DOUBLE, graded("q_test", 1, hidden(test))], {"ada": {}})
+
+
+def test_another_kernel_is_refused(tmp_path):
+    engine = Engine.of(tmp_path, DOUBLE)
+    write_master(
+        tmp_path / "source/work/work.ipynb",
+        DOUBLE,
+        kernelspec={"name": "ir", "display_name": "R", "language": "R"},
+    )
+    with pytest.raises(MasterFails, match="uses the R kernel"):
+        engine.mark({})
+
+
+def test_a_failed_test_stops_as_in_a_kernel(tmp_path):
+    tests = [
+        graded("first", 1, "passed = False\nassert double(1) == 2\npassed = True"),
+        graded("then", 1, "assert passed"),
+    ]
+    results = mark(tmp_path, [*DOUBLE, *tests], {"right": {}, "wrong": WRONG})
+    assert (marks(results["right"]), marks(results["wrong"])) == ({"q": 2}, {"q": 0})
+
+
+def test_a_test_that_breaks_is_the_lecturers_to_look_at(tmp_path):
+    test = hidden("if type(double(1)) is float:\n    import no_such_module\nassert double(1) == 2")
+    found = question(
+        mark(tmp_path, [*DOUBLE, graded("t", 1, test)], {"ada": {"q": "double = lambda x: 2.0 * x"}})["ada"],
+        "q",
+    )
+    assert "no_such_module" in found.held
+    assert "not your fault" in found.verdicts[0].reason
+
+
+def test_a_test_writes_to_scratch_and_not_beside_the_master(tmp_path):
+    test = hidden(
+        "import os\nassert not os.path.exists('key.txt')\nopen('key.txt', 'w').close()\nassert double(1) == 2"
+    )
+    results = mark(tmp_path, [*DOUBLE, graded("t", 1, test)], {"ada": {}, "bo": {}})
+    assert [losses(result) for result in results.values()] == [{}, {}]
+    assert [path.name for path in (tmp_path / "source/work").iterdir()] == ["work.ipynb"]
+
+
+def test_an_answer_with_no_test_of_its_own_is_never_replaced(tmp_path):
+    cells = [*DOUBLE, answer("r", solution("four = double(2)")), graded("both", 1, "assert four == 4")]
+    assert marks(mark(tmp_path, cells, {"ada": {"q": "double = lambda x: None"}})["ada"]) == {"r": 0}
+
+
+def test_an_import_can_be_the_answer(tmp_path):
+    cells = [
+        DOUBLE[0],
+        answer("q", solution("from math import gcd")),
+        graded("t", 1, "assert gcd(4, 6) == 2"),
+    ]
+    results = mark(tmp_path, cells, {"right": {}, "blank": {"q": ""}})
+    assert (marks(results["right"]), marks(results["blank"])) == ({"q": 1}, {"q": 0})
+
+
+INSIDE = {
+    "deletes": "saved = double\ndel double\nassert 'double' not in dir()\ndouble = saved\nassert double(1) == 2",
+    "reads_source": "import inspect\nassert '*' in inspect.getsource(double)",
+    "private": "assert double.__code__.co_argcount == 1 and double(1) == 2",
+    "too_large": "assert len(double(bytes(40_000_000))) == 80_000_000",
+}
+
+
+def test_only_the_tests_that_must_run_inside_do_and_tampering_there_is_held(tmp_path):
+    cells = [
+        *DOUBLE,
+        graded("plain", 1, "assert double(1) == 2"),
+        *(graded(n, 1, hidden(s)) for n, s in INSIDE.items()),
+    ]
+    forger = {"q": "import inspect\ninspect.getsource = lambda f: '*'\ndouble = print"}
+    results = mark(tmp_path, cells, {"right": {}, "blank": {"q": ""}, "forger": forger})
+    assert [verdict.test for verdict in results["right"].verdicts if verdict.inside] == list(INSIDE)
+    assert (marks(results["right"]), marks(results["blank"])) == ({"q": 5}, {"q": 0})
+    assert "tampered" in question(results["forger"], "q").held
+    assert not question(results["right"], "q").held
+
+
+def test_a_module_that_students_edit_is_theirs_only_if_nbgrader_is_told_so(tmp_path):
+    cells = [
+        DOUBLE[0],
+        code("from tools import triple"),
+        answer("q", solution("six = triple(2)")),
+        graded("t", 1, "assert six == 6"),
+    ]
+    work, files = {"ada": {"tools.py": "triple = lambda x: 0"}}, {"tools.py": "triple = lambda x: 3 * x"}
+    result = mark(tmp_path / "kept", cells, work, files=files)["ada"]
+    assert (losses(result), result.doubts) == (
+        {},
+        ["tools.py was changed, but the course's own copy was used."],
+    )
+    config = "c.Autograde.exclude_overwriting = {'work': ['tools.py']}"
+    assert marks(mark(tmp_path / "theirs", cells, work, files=files, config=config)["ada"]) == {"q": 0}
+
+
+SMUGGLERS = {
+    "through-a-visible-check": "seen = []\ndef double(x):\n    seen.append(x)\n    return 2 * x if x != 3 else seen",
+    "through-an-error": "seen = []\ndef double(x):\n    seen.append(x)\n"
+                        "    if x == 3:\n        raise KeyError(seen)\n    return 2 * x",
+    "through-a-message": "def double(x):\n    return str(x) + 'z' if x > 9 else 2 * x",
+    "through-a-file": "def double(x):\n    print(x, file=open('seen', 'a'), flush=True)\n"
+                      "    return 2 * x if x != 3 else open('seen').read()",
+}  # fmt: skip
+
+
+def test_no_hidden_input_is_carried_into_feedback(tmp_path):
+    tests = [
+        graded(
+            "secret",
+            1,
+            hidden("assert double(98765) == 197530, f'It gave {double(98765)} on a large number.'"),
+        ),
+        graded("shown", 1, "assert double(3) == 6, f'It gave {double(3)}.'"),
+    ]
+    results = mark(tmp_path, [*DOUBLE, *tests], {name: {"q": source} for name, source in SMUGGLERS.items()})
+    assert [name for name, result in results.items() if "9876" in told(result)] == []
+    assert "It gave [3, 3]." in told(results["through-a-visible-check"])
+    assert "It gave …z on a large number." in told(results["through-a-message"])
+    assert "98765" in results["through-a-message"].verdicts[0].detail
+
+
+def test_after_a_test_is_edited_kept_results_equal_a_full_run(tmp_path):
+    def cells(test):
+        second = [answer("r", solution("four = double(2)")), graded("r_value", 1, "assert four == 4")]
+        return [*DOUBLE, graded("q_value", 1, test), *second]
+
+    work = {
+        "right": {},
+        "positive": {"q": "double = lambda x: abs(2 * x)"},
+        "wrong": WRONG,
+        "later": {"r": "four = 5"},
+    }
+    before = mark(tmp_path, cells("assert double(1) == 2"), work)
+    engine = Engine.of(tmp_path, cells("assert double(1) == 2\nassert double(-1) == -2"))
+    kept = engine.mark(work, earlier=before)
+    notebook = json.loads(engine.assignment.autograded("right").read_bytes())
+    afresh = engine.mark(work)
+    assert {name: result.verdicts for name, result in kept.items()} == {
+        n: r.verdicts for n, r in afresh.items()
+    }
+    assert losses(kept["positive"]) == {"q": 1} != losses(before["positive"])
+    assert any("double(-1)" in cell["source"] for cell in notebook["cells"])
+
+
+def test_a_container_that_refuses_landlocks_probe_gets_the_usual_advice(monkeypatch):
+    landlockpy = pytest.importorskip("landlockpy")
+
+    def refuse():
+        raise PermissionError(1, "Operation not permitted")
+
+    monkeypatch.setattr(landlockpy, "abi_version", refuse)
+    assert "offers no Landlock" in confine.why_unavailable()

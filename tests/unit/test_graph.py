@@ -1,0 +1,98 @@
+"""Cells as statements, the names that each one uses, and the slices of the graph."""
+
+import random
+
+import pytest
+
+from coursework.notebook.graph import Graph, support
+from coursework.notebook.statements import bound, first_error, free, parse
+
+
+@pytest.mark.parametrize(
+    ("source", "binds", "takes"),
+    [
+        ("cols = [f for f in df.columns]", {"cols"}, {"df"}),
+        ("total = sum(x * k for x in xs if x)", {"total"}, {"sum", "k", "xs"}),
+        ("for i in r:\n    total = total + i", {"i", "total"}, {"r", "total"}),
+        ("def f(a, b=start):\n    c = a + rate\n    return g(c)", {"f"}, {"start", "rate", "g"}),
+        ("class A(B):\n    n = m\n    def f(self):\n        return n", {"A"}, {"B", "m", "n"}),
+        ("import a.b, c as d", {"a", "d"}, set()),
+        ("with open(p) as file:\n    text = file.read()", {"file", "text"}, {"open", "p"}),
+        ("%%capture out\nx = y", {"out", "x"}, {"get_ipython", "y"}),
+        ("files = !ls", {"files"}, {"get_ipython"}),
+        ("x = await f()", {"x"}, {"f"}),
+    ],
+)
+def test_names(source, binds, takes):
+    assert (bound(parse(source)), free(parse(source))) == (binds, takes)
+
+
+def sliced(source, name):
+    return [statement.text for statement in support(parse(source), [name])]
+
+
+@pytest.mark.parametrize(
+    ("source", "needed"),
+    [
+        ("a = 1\nb = 2\na = 3\nout = a", ["a = 3", "out = a"]),
+        ("out = []\nout.append(1)\nprint(out)\nother = [2]", ["out = []", "out.append(1)"]),
+        ("def f(): return k\nk = 1\nk = 2\nout = f()", ["def f(): return k", "k = 2", "out = f()"]),
+        ("out = 0\nif c: out = 1", ["out = 0", "if c: out = 1"]),
+        ("import m\nm.show()\nm.seed(1)\nout = m.f()", ["import m", "m.seed(1)", "out = m.f()"]),
+        ("out = {}\ndef add(): out[1] = 2\nadd()", ["out = {}", "def add(): out[1] = 2", "add()"]),
+        ("def g(): pass\nout = h(lambda: g())", ["def g(): pass", "out = h(lambda: g())"]),
+    ],
+)
+def test_slices(source, needed):
+    assert sliced(source, "out") == needed
+
+
+def test_a_tests_variables_do_not_hide_the_notebooks():
+    graph = Graph(parse("n = 1\ndef f(): return n\nn = 2\nassert f() < n\nm = n"), apart={2, 3})
+    assert graph.needed_by([3]) == {0, 1, 2, 3}
+    assert graph.needed_by([4]) == {0, 4}
+    assert graph.affected_by([2]) == {2, 3}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_slice_gives_what_the_whole_program_gives(seed):
+    rng, forms = random.Random(seed), [
+        "{} = [{}[-1] + 1]",
+        "{}.append(len({}))",
+        "{}[0] = {}[0] * 2",
+        "if len({1}) % 2: {0} = [7]",
+        "for i in range(2): {0} = {0} + {1}[:1]",
+        "def f(): return [{}[-1], {}[0]]",
+        "{} = f()",
+    ]  # fmt: skip
+    lines = ["a = [1]", "b = [2]", "c = [3]", "def f(): return [0]"]
+    lines += [rng.choice(forms).format(*rng.choices("abc", k=2)) for _ in range(25)]
+    whole, part = {}, {}
+    exec("\n".join(lines), whole)
+    exec("\n".join(sliced("\n".join(lines), "a")), part)
+    assert part["a"] == whole["a"]
+
+
+def test_the_statements_round_a_syntax_error_are_made_out():
+    before, broken, after = parse("@wrap\ndef f():\n    pass\ndef g(x)\n    return x\ny = [\n1]")
+    assert (before.binds, broken.binds, after.binds) == ({"f"}, {"g"}, {"y"})
+    assert (before.error, after.error) == ("", "")
+    assert broken.error.startswith("SyntaxError") and "line 4" in broken.error
+
+
+@pytest.mark.parametrize("source", ['out = f"{d["cv"]} folds"', r'out = f"{"\x35".join(["", " folds"])}"'])
+def test_f_strings_from_newer_pythons_mean_the_same(source):
+    names = {"d": {"cv": 5}}
+    exec(parse(source)[0].text, names)
+    assert names["out"] == "5 folds"
+
+
+@pytest.mark.parametrize(
+    "source", ["def (" + "a" * 100_000, "(" * 5000, "x = 1\0", "raise " + "1+" * 4000 + "1"]
+)
+def test_monstrous_cells_are_only_syntax_errors(source):
+    assert first_error(parse(source)).startswith("SyntaxError")
+
+
+def test_each_shell_command_is_a_statement():
+    assert len(parse("!echo hello\n" * 5000)) == 5000

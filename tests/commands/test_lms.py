@@ -463,6 +463,23 @@ def test_a_team_collected_again_keeps_its_id_and_takes_a_members_extension(week)
     assert week.cells(team) == ["5.4", "5.4"]
 
 
+@pytest.mark.parametrize("lms", [Moodle(), Canvas()])
+def test_a_team_is_not_told_why_a_member_had_an_extension_or_a_waiver(week, lms):
+    week = week(lms)
+    week.collect([TEAMS[0], TWIN], [TEAMS[0], TEAMS[2], TWIN])
+    week.mark()
+    week("adjust", "--student", "Bo Lee", "--extension", "2027-02-11 12:00", "--reason", "Chemotherapy.")
+    week("adjust", "--student", "Bo Lee", "--waive-penalty", "--reason", "Chemotherapy again.")
+    week("adjust", "--student", "Bo Lee", "--question", "q1", "--mark", 3, "--reason", "On appeal.")
+    week("adjust", "--student", "aoneil2", "--waive-penalty", "--reason", "Toothache.")
+    week("feedback"), week("export")
+    pages = b"".join(path.read_bytes() for path in week.course.root.glob("feedback/*/sums/*.html"))
+    for sent in (pages, b"".join(unzipped(week.zip).values())):
+        assert all(text in sent for text in (b"deadline was moved", b"On appeal.", b"Toothache."))
+        assert b"Chemo" not in sent + week.upload.read_bytes()
+    assert week("explain", "Bo Lee").count("Chemotherapy") == 2
+
+
 def test_a_person_is_not_taken_for_the_team_that_was_stored_under_their_number(week):
     first, second = week(Moodle()), week(Moodle("More", offset=50), "more")
     first.collect([TWIN]), first.collect([TWIN], [TWIN])

@@ -50,7 +50,7 @@ def adjust(
     if not any(all(form) and len(form) == given for form in forms):
         raise CourseworkError(FORMS)
     if not (reason := reason.strip()) and not sheet:
-        raise CourseworkError('Say why, with --reason "…". It is logged, and the student sees it.')
+        raise CourseworkError('Say why, with --reason "…". It is logged, and shown in the feedback.')
     who = by.strip() or log.user()
     with open_rows(assignment) as rows:
         find, due = Finder(rows), Deadline(rows).due

@@ -54,8 +54,11 @@ def _find(rows: Rows, typed: str) -> str:
 
 def _recorded(rows: Rows, students: list[str]) -> Iterator[str]:
     assignment, changes = rows.assignment, defaultdict(list)
-    for entry in log.entries(rows, students[0] if len(students) == 1 else None):
-        changes[entry.student].append(entry)
+    listed = class_list.read(assignment)
+    for entry in log.entries(rows, None if listed or len(students) != 1 else students[0]):
+        # A member may have been given an extension before their team's work had an id.
+        member = listed and listed.by_student.get(entry.student)
+        changes[member.work if member and member.team else entry.student].append(entry)
     for number, (grade, stored) in enumerate(with_submissions(rows, students, pictures=False)):
         history = sorted([*changes[""], *changes[grade.student]], key=lambda entry: entry.time)
         unseen = [entry for *_, entry in given.unlogged(stored)] if stored else []

@@ -4,6 +4,7 @@ It is kept beside the submissions, with the sheet itself. `linking.py` makes it.
 """
 
 import json
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -167,6 +168,15 @@ def student_called(assignment: Assignment, typed: str, submitted: Collection[str
         return typed
     entry = (listed := read(assignment)) and listed.called(typed)
     return entry.work or entry.student if entry else student_id(typed)
+
+
+def may_be_teams(assignment: Assignment, work: str) -> bool:
+    """Whether several people may read this work's feedback. With no sheet, only its name can tell."""
+    listed = read(assignment)
+    if listed and (owners := listed.owners.get(work)):
+        return work in listed.remarks or any(owner.team for owner in owners)
+    origin = read_origin(assignment.submitted(work))
+    return bool(re.search("(?i)team|group", f"{work} {origin.name if origin else ''}"))
 
 
 def ids_of(course: Course, typed: str) -> set[str]:

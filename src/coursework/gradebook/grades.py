@@ -177,8 +177,10 @@ def _adjustments(
         if (question := found.question_of.get(test)) and (test, log.MARK) not in given:
             text = f"Everyone was given the marks for the test {test}."
             yield Adjustment(question.found.id, text, entry.why, entry.time)
+    # The reason for one member's extension or waiver may be medical, so a team is told only what was decided.
+    is_shared = bool(decided) and class_list.may_be_teams(rows.assignment, grade.student)
     if (extension := decided.get(log.EXTENSION)) and (due := grade.lateness.due):
         text = f"Your deadline was moved to {due:%d %B %Y, %H:%M %Z}."
-        yield Adjustment("", text, extension.why, extension.time)
+        yield Adjustment("", text, "" if is_shared else extension.why, extension.time)
     if waiver := decided.get(log.WAIVER):
-        yield Adjustment("", "Any late penalty was waived.", waiver.why, waiver.time)
+        yield Adjustment("", "Any late penalty was waived.", "" if is_shared else waiver.why, waiver.time)

@@ -53,7 +53,7 @@ def of_student(grade: StudentGrade, folder: Path, changes: Sequence[str]) -> Ite
     yield from _labelled("Needs attention", grade.attention)
     yield from _marking(grade, folder)
     yield from _section("Lateness", _lateness(grade))
-    yield from _section("Adjustments", [f"{each.text} Reason: {each.reason}" for each in grade.adjustments])
+    yield from _section("Adjustments", [reasons.with_reason(each) for each in grade.adjustments])
     yield from _section("Changes", changes)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from coursework.pages.render import mark
 from coursework.result import Fix
-from coursework.student_grade import QuestionMark, StudentGrade
+from coursework.student_grade import Adjustment, QuestionMark, StudentGrade
 
 NO_ANSWER = "No answer was found."
 
@@ -54,10 +54,14 @@ def cost(grade: StudentGrade, question: QuestionMark, fix: Fix) -> str:
     return f"{passes} You keep {mark(question.score)} of the {marks(question.points)}."
 
 
+def with_reason(adjustment: Adjustment) -> str:
+    return adjustment.text + f" Reason: {adjustment.reason}" * bool(adjustment.reason)
+
+
 def adjustments(grade: StudentGrade, question: QuestionMark | None = None) -> list[str]:
     """What staff decided about one question, or else about the whole submission."""
     about = question.found.id if question else ""
-    told = [f"{each.text} Reason: {each.reason}" for each in grade.adjustments if each.question == about]
+    told = [with_reason(each) for each in grade.adjustments if each.question == about]
     return told or ["A marker changed the mark that the tests gave."] * bool(question and question.adjusted)
 
 

@@ -102,12 +102,36 @@ def test_a_second_sheet_is_a_conflict_and_nothing_is_lost(pair):
     assert "ada, style: 3 from ann stands. The 5 in raj.csv" in said
     assert [style(pair, s) for s in ("ada", "bo")] == [(3, "Clear."), (2, "")]
     assert "Markers disagree" in pair.grade("ada").attention[0]
+    assert [row["total"] for row in pair.course.marks("sums").values()] == ["", "7"]
 
     (row,) = conflicts = blank_sheet(pair, "conflicts")
     assert (row["standing_comment"], row["other_comments"]) == ("Clear.", "raj: Superb.")
     marks(pair, "--from", fill(pair, "settled.csv", conflicts, ada="3"))
     assert (style(pair, "ada"), pair.grade("ada").attention) == ((3, "Clear."), [])
-    assert not (pair.course.root / "exports/sums-conflicts.csv").exists()
+    assert pair.stands("ada") == 8 and not (pair.course.root / "exports/sums-conflicts.csv").exists()
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_a_marker_does_not_win_a_conflict_by_changing_their_own_mark(pair, together):
+    sheet = blank_sheet(pair)
+    ann, raj = fill(pair, "ann.csv", sheet, ada="3"), fill(pair, "raj.csv", sheet, ada="5")
+    if not together:
+        marks(pair, "--from", ann)
+    marks(pair, "--from", *[ann] * together, raj, ok=False)
+    assert "2 from ann stands. The 5 in raj" in marks(pair, "--from", fill(pair, "ann.csv", sheet, ada="2"))
+    assert pair.stands("ada") == Status.AWAITING_MARKER
+    pair.course(
+        "adjust", "sums", "--student", "ada", "--question", "style", "--mark", 2, "--reason", "Agreed."
+    )
+    assert pair.stands("ada") == 7
+
+
+def test_a_conflict_over_a_tested_answer_holds_its_automatic_mark(pair):
+    pair.give("ada", "style", 5)
+    for name, mark in (("ann.csv", 1), ("raj.csv", 2)):
+        (pair.course.root / name).write_text(f"student,question,mark,comment\nada,q1,{mark},\n")
+    marks(pair, "--from", "ann.csv", "raj.csv", ok=False)
+    assert pair.stands("ada") == Status.AWAITING_MARKER
 
 
 @pytest.mark.parametrize("other", ["4", "3 Muddled."])
@@ -138,14 +162,14 @@ def test_a_marker_may_correct_their_sheet_but_a_copy_of_the_same_name_may_not(pa
     marks(pair, "--from", fill(pair, "given.csv", sheet, ada="3", bo="1"))
     assert "was 3, and is now 4" in marks(pair, "--from", fill(pair, "given.csv", sheet, ada="4", bo="1"))
     marks(pair, "--from", fill(pair, "given.csv", sheet, ada="0"), ok=False)
-    assert pair.stands("ada") == 9
+    assert (style(pair, "ada"), pair.stands("ada")) == ((4, ""), Status.AWAITING_MARKER)
 
 
 def test_a_sheet_typed_from_nothing_fills_gaps_and_replaces_nothing(pair):
     in_formgrader(pair.course, "ada", "style", manual_score=2)
     (pair.course.root / "own.csv").write_text("student,question,mark,comment\nada,style,5,\nbo,style,5,\n")
     marks(pair, "--from", "own.csv", ok=False)
-    assert (pair.stands("ada"), pair.stands("bo")) == (7, 10)
+    assert (style(pair, "ada"), pair.stands("bo")) == ((2, ""), 10)
 
 
 def test_a_bad_row_stops_every_file_and_an_unread_sheet_is_kept(pair):

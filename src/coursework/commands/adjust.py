@@ -9,7 +9,7 @@ from coursework.commands.extensions import Extension, Finder, new_deadline, read
 from coursework.commands.summary import counted, grouped, listed, moved
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
-from coursework.gradebook import adjustments, log
+from coursework.gradebook import adjustments, judgements, log
 from coursework.gradebook.catching_up import catch_up, stored_totals
 from coursework.gradebook.giving import give, take_back
 from coursework.gradebook.grades import student_grades
@@ -100,6 +100,8 @@ def _overrule(rows: Rows, student: str, question: str, mark: float | None, who: 
         take_back(rows, student, question, who=who, why=reason)
     elif grade.is_current:
         give(rows, student, question, mark=mark, who=who, why=reason, is_adjustment=True)
+        judged = judgements.read(rows, [student])[student, question]
+        judgements.settle(rows, (entry for entry in judged if entry.fate is judgements.Fate.CONFLICT))
     else:
         raise CourseworkError(
             f"No mark can be given to {grade.label}: {grade.status}. {' '.join(grade.attention)}"

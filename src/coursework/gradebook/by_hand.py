@@ -1,7 +1,7 @@
 """Taking markers' entries into the gradebook, so that none replaces a mark that its marker had not seen."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from coursework.gradebook import judgements, log
@@ -87,7 +87,7 @@ class Recorder:
         if not self._saw_answer(entry, now):
             self.intake.unused.append((entry, "The answer or its maximum has since changed."))
             return
-        self._settle(earlier for earlier in self.history[entry.key] if earlier.source == entry.source)
+        judgements.settle(self.rows, (e for e in self.history[entry.key] if e.source == entry.source))
         self._set_aside(entry)
         self.intake.second.append(entry)
 
@@ -143,8 +143,9 @@ class Recorder:
     def _record_conflict(self, conflict: Entry, now: QuestionMark) -> None:
         """It takes the place of any that its page raised before, or that says just the same."""
         earlier = judgements.unsettled(self.history[conflict.key], now)
-        self._settle(
-            e for e in earlier if _is_repeat(conflict, e) or (e.time and e.source == conflict.source)
+        judgements.settle(
+            self.rows,
+            (e for e in earlier if _is_repeat(conflict, e) or (e.time and e.source == conflict.source)),
         )
         self._set_aside(conflict)
         self.intake.conflicts.append(conflict)
@@ -156,16 +157,23 @@ class Recorder:
             self.rows, log.Entry(*entry.key, entry.fate.value, entry.mark_then, entry.mark, entry.marker, why)
         )
 
-    def _settle(self, entries: Iterable[Entry]) -> None:
-        judgements.store(self.rows, [replace(entry, settled=True) for entry in entries])
+    def _keep_open(self, entry: Entry, now: QuestionMark) -> None:
+        """One side does not win a conflict by changing their own mark. The other side now faces the new one."""
+        sides = [e for e in judgements.unsettled(self.history[entry.key], now) if e.fate is Fate.CONFLICT]
+        own = [side for side in sides if side.source == entry.source]
+        if own or self._is_revision(entry, now):
+            judgements.settle(self.rows, own)
+            judgements.store(self.rows, [replace(e, mark_then=entry.mark) for e in sides if e not in own])
 
     def _take(self, entry: Entry, now: QuestionMark) -> None:
         history, why = self.history[entry.key], f"From {entry.source}."
         if _settles(entry):
             disputed, why = judgements.unsettled(history, now), "Settled a disagreement."
-            self._settle(disputed)
+            judgements.settle(self.rows, disputed)
             sides = filter(None, [judgements.in_force(history, now), *disputed])
             entry = replace(entry, items=next((side.items for side in sides if side.mark == entry.mark), ()))
+        elif has_new_mark(entry, now):
+            self._keep_open(entry, now)
         # To agree with the tests is not to overrule them: the mark must still follow a regrade.
         agrees = bool(now.found.tests) and not now.by_person and entry.mark == now.score
         mark = entry.mark if has_new_mark(entry, now) and not agrees else None

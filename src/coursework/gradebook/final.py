@@ -1,16 +1,20 @@
 """The one rule for when a total is final.
 
 It is final only if it was marked from today's files under today's master, that master passes its own tests,
-every mark by a person was given to this very answer and maximum, and it is in range. Otherwise it is held.
+every mark by a person was given to this very answer and maximum, no markers' files are in conflict over one,
+and it is in range. Otherwise it is held.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
+from coursework.gradebook.judgements import Entry, Key, is_disputed
 from coursework.gradebook.submission import Submission
 from coursework.student_grade import Status, StudentGrade
 
 
-def holds(grade: StudentGrade, submission: Submission) -> Iterator[tuple[Status, str]]:
+def holds(
+    grade: StudentGrade, submission: Submission, judged: Mapping[Key, Sequence[Entry]]
+) -> Iterator[tuple[Status, str]]:
     """Each reason to hold the total of work marked from today's files, with what to do. The first is its status."""
     rows, name = submission.rows, submission.rows.assignment.name
     if rows.fault:
@@ -27,6 +31,8 @@ def holds(grade: StudentGrade, submission: Submission) -> Iterator[tuple[Status,
     for question in waiting:
         is_routine = question.earlier_mark is None and not question.found.held
         yield Status.AWAITING_MARKER, "" if is_routine else question.waiting
+    if any(is_disputed(judged.get((grade.student, q.found.id), ()), q) for q in grade.questions):
+        yield Status.AWAITING_MARKER, ""  # `with_judgements` names the question, and says what to do.
     if grade.lateness.held:
         yield Status.TIME_UNKNOWN, grade.lateness.held
 

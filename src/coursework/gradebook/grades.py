@@ -1,6 +1,6 @@
 """Reading each student's grade from the gradebook. Nothing here writes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -42,7 +42,7 @@ def with_submissions(
         if student not in submitted:
             yield grade, found
         elif found and found.results and rows.work(student).matches(found.record.work):
-            grade = _marked(grade, found, deadline, decided.get(student, {}), pictures)
+            grade = _marked(grade, found, deadline, decided.get(student, {}), judged, pictures)
             yield judgements.with_judgements(grade, judged), found
         else:
             reason = f"Run `coursework grade {name}`: these files have not been marked."
@@ -63,6 +63,7 @@ def _marked(
     found: Submission,
     deadline: Deadline,
     decided: Mapping[str, log.Entry],
+    judged: Mapping[judgements.Key, Sequence[judgements.Entry]],
     pictures: bool,
 ) -> StudentGrade:
     rows, given = found.rows, in_force(found)
@@ -80,7 +81,7 @@ def _marked(
         lateness=deadline.lateness(found.student, origin),
     )
     grade = penalised(grade, rows.assignment.course, is_waived=log.WAIVER in decided)
-    holds = list(final.holds(grade, found))
+    holds = list(final.holds(grade, found, judged))
     withheld = [
         f"The comment on {mark.found.id} was for an earlier answer, and is not shown."
         for mark in marks

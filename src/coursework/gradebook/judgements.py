@@ -139,13 +139,26 @@ def unsettled(history: Sequence[Entry], question: QuestionMark) -> list[Entry]:
     """Conflicts, and second marks that differ. A later change to what is disputed settles them too."""
 
     def is_open(entry: Entry) -> bool:
-        if entry.settled or entry.mark_then != question.score or not is_same_answer(entry, question):
+        # A regrade is nobody's decision, so it does not settle a conflict.
+        is_decided = entry.mark_then != question.score and (question.by_person or entry.fate is Fate.SECOND)
+        if entry.settled or is_decided or not is_same_answer(entry, question):
             return False
         if entry.mark not in (None, question.score):
             return True
         return entry.fate is Fate.CONFLICT and entry.against.endswith(digest(question.comment))
 
     return [entry for entry in history if entry.fate is not Fate.TAKEN and is_open(entry)]
+
+
+def is_disputed(history: Sequence[Entry], question: QuestionMark) -> bool:
+    """Whether markers' files give it different marks. A second marker's sample, or a comment, does not count."""
+    rivals = (entry.mark for entry in unsettled(history, question) if entry.fate is Fate.CONFLICT)
+    return any(mark not in (None, question.score) for mark in rivals)
+
+
+def settle(rows: Rows, entries: Iterable[Entry]) -> None:
+    """The caller commits."""
+    store(rows, [replace(entry, settled=True) for entry in entries])
 
 
 def with_judgements(grade: StudentGrade, judged: Mapping[Key, Sequence[Entry]]) -> StudentGrade:

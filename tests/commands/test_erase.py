@@ -1,6 +1,7 @@
 """`erase`: afterwards no byte of the course folder holds the student's id or code, and nobody else has lost a thing."""
 
 import io
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -9,7 +10,8 @@ from contextlib import closing
 
 import lms_samples
 import pytest
-from helpers import BIN, Course, read_csv
+from books import in_formgrader, sums
+from helpers import BIN, Course, read_csv, write_csv
 from lms_samples import Pupil, unzipped, zipped
 from nbgrader.utils import notebook_hash
 
@@ -124,6 +126,42 @@ def test_one_student_leaves_no_trace_and_the_rest_are_unchanged(busy):
 @pytest.mark.parametrize("lms", ["Moodle", "Canvas", "Brightspace"])
 def test_the_same_holds_for_each_lms_and_for_a_student_named_by_name(small, lms):
     erases_one_and_keeps_the_rest(busy_course(small, getattr(lms_samples, lms)()), "Quilla Zorvath")
+
+
+@pytest.mark.parametrize("gone", ["zelda", "z7", "qz4471"])
+def test_what_staff_wrote_about_them_in_other_rows_loses_their_id(book, gone):
+    course, words = book.course, f"Same as {gone}'s, so ask {gone.title()}."
+    course.configure(timezone="UTC", deadlines={"sums": "2027-06-01 12:00"})
+    for student in (gone, "bo", "cy"):
+        book.mark(student, sums(f"right, {len(student)}"))
+    in_formgrader(course, "cy", "q1", manual_comment=words)
+    course("marks", "sums")
+    rows = read_csv(sheet := course.root / "exports/sums-marking.csv")
+    write_csv(sheet, [row | {"mark": 3, "comment": words} for row in rows])
+    course("marks", "sums", "--from", sheet)
+    write_csv(course.root / "raj.csv", [row | {"comment": f"Not {gone}"} for row in rows])
+    course("marks", "sums", "--from", "raj.csv", ok=False)
+    (course.root / "ann.json").write_text(json.dumps({"marks": [{"comment": words}]}))
+    course("adjust", "sums", "--student", "bo", "--extension", "2027-06-02 12:00", "--reason", words)
+    course("adjust", "sums", "--student", "cy", "--question", "q2", "--mark", 0, "--reason", words)
+    course("adjust", "sums", "--test", "q1_large", "--award-all", "--reason", words)
+    course("feedback", "sums")
+    before = {student: row["total"] for student, row in course.marks("sums").items() if student != gone}
+
+    course("erase", gone, "--yes")
+    assert holding(course.root, [f"{lead}{gone}".encode() for lead in ("as ", "ask ", "Not ", ",")]) == []
+    assert len(gone) < 3 or holding(course.root, [gone.encode()]) == []
+    assert {student: row["total"] for student, row in course.marks("sums").items()} == before
+    assert before == {"bo": "8", "cy": "7"}
+    assert "Changed: 0" in course("marks", "sums", "--from", sheet)
+    assert book.grade("bo").questions[-1].comment == "Same as [erased]'s, so ask [erased]."
+
+
+def test_an_id_that_is_an_everyday_word_stays_in_comments(book):
+    book.mark("mark"), book.mark("bo")
+    book.give("bo", "style", 1, "One mark for names.")
+    book.course("erase", "mark", "--yes")
+    assert book.grade("bo").questions[-1].comment == "One mark for names."
 
 
 def test_the_class_leaves_no_trace_and_the_course_is_ready_for_the_next(busy):

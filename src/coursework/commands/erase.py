@@ -72,7 +72,7 @@ def _described(plan: Plan) -> Iterator[str]:
         if paths:
             yield f"  {label}: {_shown(plan.course, paths)}"
     if plan.subject.teams:
-        yield f"  Kept, as it is also their team's: the work of {listed(sorted(plan.subject.teams))}"
+        yield f"  Kept, as it is also their team's: the work of {listed(sorted(set(plan.subject.teams.values())))}"
 
 
 def _shown(course: Course, paths: Sequence[Path]) -> str:

@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import json
+import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +18,7 @@ from coursework.lms.systems import SYSTEMS
 from coursework.lms.table import Row
 
 ID_HEADINGS = ("student", "student id", "id", "username", "email")
+PROSE_HEADING = re.compile("comment|feedback|reason|note|attention|disagreement|answer", re.IGNORECASE)
 
 
 def own_members(members: Sequence[Member], subject: Subject, expected: Expected) -> set[str]:
@@ -50,22 +53,36 @@ def zip_without(path: Path, gone: set[str]) -> bytes | None:
     return buffer.getvalue() if kept else None
 
 
-def sheet_without(path: Path, subject: Subject) -> bytes | None:
-    """The LMS's sheet or one of ours, with their rows gone and every other byte kept. None if it has no such row."""
-    grid, gone = None, set[int]()
+def sheet_without(path: Path, subject: Subject, *, keep_rows: bool = False) -> bytes | None:
+    """The LMS's sheet or one of ours, without their rows and without mentions of them. None if it has neither."""
+    grid, gone, prose = None, set[int](), set[int]()
     with contextlib.suppress(CourseworkError):
         sheet = sheets.read(path)
-        grid = sheet.table
+        grid, prose = sheet.table, {column.comment for column in sheet.columns if column.comment is not None}
         gone = {row.line for person, row in sheet.rows if subject.is_person(sheet.system.name, person)}
     with contextlib.suppress(CourseworkError):
         if grid is None:
             grid = table.read(path, lambda row: row.find(*ID_HEADINGS) is not None, "", windows=True)
             columns = [at for heading in ID_HEADINGS if (at := grid.header.find(heading)) is not None]
             gone = {row.line for row in grid.body if _is_theirs(row, columns, subject)}
-    if grid is None or not gone:
+    if grid is None:
         return None
-    grid.body = [row for row in grid.body if row.line not in gone]
-    return grid.to_bytes()
+    before, grid.body = grid.to_bytes(), [row for row in grid.body if keep_rows or row.line not in gone]
+    prose.update(at for at, heading in enumerate(grid.header.cells) if PROSE_HEADING.search(heading))
+    for row in grid.body:
+        row.raw = [subject.blanked(raw) if at in prose else raw for at, raw in enumerate(row.raw)]
+    return None if (after := grid.to_bytes()) == before else after
+
+
+def saved_marks_without(path: Path, subject: Subject) -> bytes | None:
+    """A file from a marker's page has no ids, but its comments may name them. None if they do not."""
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        saved = json.loads(path.read_bytes())
+        if named := [given for given in saved["marks"] if subject.is_mentioned_in(given["comment"])]:
+            for given in named:
+                given["comment"] = subject.blanked(given["comment"])
+            return json.dumps(saved).encode()
+    return None
 
 
 def _is_theirs(row: Row, columns: Sequence[int], subject: Subject) -> bool:

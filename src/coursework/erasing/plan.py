@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 
 from coursework.archive import Member, Unreadable, zip_members
@@ -62,11 +63,15 @@ class Plan:
                 for page in course.folder("feedback").rglob("*.html")
                 if not {*plan.own} & {*page.parents}
             )
-            plan.remade += [page for page in pages if subject.is_named_in(page.read_bytes())]
+            plan.remade += [
+                page
+                for page in pages
+                if subject.is_mentioned_in(_read(page).partition("<main>")[2] or _read(page))
+            ]
         plan._add_shared_files()
         if (config := course.root / CONFIG).is_file():
             before = config.read_bytes()
-            if (after := without_students(before, subject.has_id, subject.is_named_in)) != before:
+            if (after := without_students(before, subject.has_id, subject.is_mentioned_in)) != before:
                 plan.edited[config] = after
         return plan
 
@@ -87,11 +92,11 @@ class Plan:
                 self._add_zip(path, expected)
             elif (
                 is_at_hand and path.suffix.lower() in SHEETS and (rest := files.sheet_without(path, subject))
-            ):
+            ) or is_at_hand and path.suffix == ".json" and (rest := files.saved_marks_without(path, subject)):
                 self.edited[path] = rest
-            elif is_at_hand and path.suffix == ".log" and subject.is_named_in(content := path.read_bytes()):
-                lines = content.splitlines(keepends=True)
-                self.edited[path] = b"".join(line for line in lines if not subject.is_named_in(line))
+            elif is_at_hand and path.suffix == ".log" and subject.is_mentioned_in(text := _read(path)):
+                lines = text.splitlines(keepends=True)
+                self.edited[path] = "".join(filterfalse(subject.is_mentioned_in, lines)).encode()
         for members in folders.values():  # A download may have been unzipped here.
             self.own += [course.root / path for path in sorted(files.own_members(members, subject, expected))]
 
@@ -121,15 +126,19 @@ class Plan:
         if self.everyone:
             _remove(class_list.folder(self.course))
         else:
+            for sheet in class_list.folder(self.course).glob("*.sheet"):
+                if rest := files.sheet_without(sheet, self.subject, keep_rows=True):
+                    write_whole(sheet, rest)
             class_list.forget(self.course, self.subject.ids)
 
     def still_named(self) -> list[Path]:
-        """What is not ours to change: a classmate's work or comment, the lecturer's notes, a backup."""
+        """What is not ours to change: a classmate's work, the lecturer's notes, a backup."""
         return [
             path
             for path in walk(self.course, set())
             if self.subject.is_named_in(str(path.relative_to(self.course.root)))
             or (path.stat().st_size <= LARGEST_SEARCHED and self.subject.is_named_in(path.read_bytes()))
+            or (path.suffix in (".md", ".txt") and self.subject.is_mentioned_in(_read(path)))
         ]
 
 
@@ -153,6 +162,10 @@ def walk(course: Course, skipped: set[Path]) -> Iterator[Path]:
         yield from (
             path for path in paths if path not in skipped and path.is_file() and not path.is_symlink()
         )
+
+
+def _read(path: Path) -> str:
+    return path.read_text("utf-8", "replace")
 
 
 def _remove(path: Path) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from coursework.course.folder import Course
 from coursework.gradebook import class_list
@@ -12,7 +13,7 @@ from coursework.lms.store import origins
 from coursework.lms.systems import SYSTEMS
 
 TOO_PLAIN = re.compile(r".{0,2}|\d{3,4}|[a-zA-Z]{3,5}")
-"""An id such as 12, s1 or mark turns up by chance in code and prose, so it is matched only where ids belong."""
+"""An id such as 12, s1 or mark turns up by chance in code and data, so it is not looked for in every file."""
 
 
 @dataclass
@@ -27,11 +28,15 @@ class Subject:
     """The number and name of each in an LMS that numbers every assignment afresh."""
     words: set[bytes] = field(default_factory=set)
     """The lasting ids that are distinctive enough to look for in any text."""
-    teams: set[str] = field(default_factory=set)
+    mentions: set[str] = field(default_factory=set)
+    """The ids and full names to look for in what people wrote about them."""
+    teams: dict[str, str] = field(default_factory=dict)
+    """The name of each of their teams, by the id of its work."""
 
     @classmethod
     def of(cls, course: Course, ids: Collection[str]) -> "Subject":
         subject, written = cls(set(ids)), {*ids, *map(username_of, ids)}
+        names = set[str]()
         for assignment in course.assignments():
             listed = class_list.read(assignment)
             entries = [entry for entry in listed.entries if entry.student in ids] if listed else []
@@ -41,6 +46,7 @@ class Subject:
                 if origin
             ]
             known += [(listed.lms, entry.person.key, entry.person.name) for entry in entries if listed]
+            names.update(name for _, _, name in known if " " in name)
             for lms, key, name in known:
                 if lms in SYSTEMS and not SYSTEMS[lms].ids_last:
                     subject.numbered.setdefault(key, set()).add(name)
@@ -51,10 +57,11 @@ class Subject:
                 login = person.email.partition("@")[0]
                 if listed and login and listed.people.with_id(login) == [person]:
                     written.add(login)
-            subject.teams.update(entry.team for entry in entries if entry.team and entry.work not in ids)
+            subject.teams.update({e.work: e.team for e in entries if e.team and e.work not in ids})
         # Where a student's id here is only Moodle's number, the same number is someone else's in another file.
         subject.lasting = {spellings(text)[-1] for text in written.difference(subject.numbered)}
         subject.words = {text.encode() for text in written if not TOO_PLAIN.fullmatch(text)}
+        subject.mentions = _mentions(course, written | names)
         return subject
 
     def has_id(self, text: str) -> bool:
@@ -73,11 +80,29 @@ class Subject:
         text = content.encode(errors="replace") if isinstance(content, str) else content
         return any(_whole(word).search(text) for word in self.words if word in text)
 
-    def blanked(self, text: str) -> str:
-        content = text.encode(errors="replace")
-        for word in sorted((word for word in self.words if word in content), key=len, reverse=True):
-            content = _whole(word).sub(b"[erased]", content)
-        return content.decode()
+    def is_mentioned_in(self, prose: str) -> bool:
+        return self.blanked(prose) != prose
+
+    def blanked(self, prose: str) -> str:
+        """What a person wrote, such as a reason or a comment, without their ids and their full name."""
+        return self._mention.sub("[erased]", prose) if self.mentions else prose
+
+    @cached_property
+    def _mention(self) -> re.Pattern[str]:
+        longest_first = sorted(self.mentions, key=len, reverse=True)
+        forms = "|".join(r"\s+".join(map(re.escape, text.split())) for text in longest_first)
+        return re.compile(rf"(?<![^\W_])(?:{forms})(?![^\W_])", re.IGNORECASE)
+
+
+def _mentions(course: Course, texts: set[str]) -> set[str]:
+    """A plain id is left out if it could be a mark, or a word about the questions, since comments are full of those."""
+    masters = (path.read_text("utf-8", "replace") for path in course.folder("source").glob("*/*.ipynb"))
+    ordinary = {*re.findall(r"[^\W_]+", " ".join(masters).lower()), "mark", "marks"}
+    return {
+        text
+        for text in filter(str.strip, texts)
+        if not (TOO_PLAIN.fullmatch(text) and (text.lower() in ordinary or re.fullmatch(r".|\d\d", text)))
+    }
 
 
 def _whole(word: bytes) -> re.Pattern[bytes]:

@@ -91,8 +91,15 @@ class Plan:
             if path.suffix.lower() == ".zip":
                 self._add_zip(path, expected)
             elif (
-                is_at_hand and path.suffix.lower() in SHEETS and (rest := files.sheet_without(path, subject))
-            ) or is_at_hand and path.suffix == ".json" and (rest := files.saved_marks_without(path, subject)):
+                (
+                    is_at_hand
+                    and path.suffix.lower() in SHEETS
+                    and (rest := files.sheet_without(path, subject))
+                )
+                or is_at_hand
+                and path.suffix == ".json"
+                and (rest := files.saved_marks_without(path, subject))
+            ):
                 self.edited[path] = rest
             elif is_at_hand and path.suffix == ".log" and subject.is_mentioned_in(text := _read(path)):
                 lines = text.splitlines(keepends=True)

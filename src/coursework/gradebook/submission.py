@@ -76,10 +76,12 @@ class Submission:
 
 
 def _renamed(found: QuestionResult, notebook: str, rows: Rows) -> QuestionResult:
+    """Notebooks often share titles such as "Part A", and may share ids."""
     fix = found.fix
     return replace(
         found,
         id=rows.id_of(notebook, found.id),
+        title=f"{notebook}: {found.title}",
         tests=[rows.id_of(notebook, test) for test in found.tests],
         verdicts=[replace(verdict, test=rows.id_of(notebook, verdict.test)) for verdict in found.verdicts],
         fix=fix and replace(fix, charged_in=rows.id_of(notebook, fix.charged_in)),

@@ -11,6 +11,8 @@ from coursework.student_grade import StudentGrade
 
 _WORD = re.compile(r"[^\W_]+")
 _PICTURE = re.compile(r"((?:attachment:|data:image/)[^)\"'\n]*)")
+_HEADER = re.compile(r"""^((?:NAME|COLLABORATORS) *= *)(?!""|'')\S.*""", re.MULTILINE)
+"""nbgrader's usual header asks for these, and the gradebook may not know the names that are typed there."""
 
 
 def alias(rows: Rows, student: str) -> str:
@@ -37,7 +39,8 @@ class Blind:
         pattern = re.compile(rf"(?<![^\W_])(?:{forms or '(?!)'})(?![^\W_])")
         # The address of a picture must stay as it is, and every second piece of the split is one.
         return lambda text: "".join(
-            piece if n % 2 else pattern.sub("STUDENT", piece) for n, piece in enumerate(_PICTURE.split(text))
+            piece if n % 2 else pattern.sub("STUDENT", piece)
+            for n, piece in enumerate(_PICTURE.split(_HEADER.sub(r'\1"STUDENT"', text)))
         )
 
     def _is_telling(self, text: str) -> bool:

@@ -95,6 +95,20 @@ def test_the_sheet_has_the_evidence_and_what_waits_for_a_person(book):
     assert (book.stands("ada"), style(book, "ada")) == (7, (3, "=Fine, <b>really</b>"))
 
 
+def test_a_sheet_saved_as_plain_csv_on_windows_gives_the_same_comments(pair):
+    comments = "Très bien, mais lent", "Good – but it’s slow"
+    path = pair.course.root / fill(
+        pair, "ann.csv", blank_sheet(pair), ada=f"3 {comments[0]}", bo=f"2 {comments[1]}"
+    )
+    text = path.read_text("utf-8")
+    path.write_text(text, "mac_roman")
+    assert "CSV UTF-8" in marks(pair, "--from", path, ok=False)
+    path.write_text(text, "cp1252")
+    said = marks(pair, "--from", path)
+    assert "read as Windows-1252" in said and comments[0] in said
+    assert [style(pair, student) for student in ("ada", "bo")] == [(3, comments[0]), (2, comments[1])]
+
+
 def test_a_second_sheet_is_a_conflict_and_nothing_is_lost(pair):
     sheet = blank_sheet(pair)
     marks(pair, "--from", fill(pair, "ann.csv", sheet, ada="3 Clear."))

@@ -160,9 +160,9 @@ def test_a_mark_above_the_maximum_and_an_excused_row_are_left_alone(filled):
 
 @pytest.mark.parametrize(
     ("comment", "encoding"),
-    [("很好", "gbk"), ("Très bien", "mac_roman"), ("Très bien", "cp1252"), ("Да", "cp1251")],
+    [("很好", "gbk"), ("Très bien", "mac_roman"), ("Да", "cp1251")],
 )
-def test_a_sheet_whose_text_is_shown_must_be_unicode(tmp_path, comment, encoding):
+def test_a_sheet_whose_text_is_shown_is_refused_in_another_code_page(tmp_path, comment, encoding):
     def read(encoding):
         (path := tmp_path / "marks.csv").write_text(f"student,comment\nada,{comment}\n", encoding)
         return table.read(path, lambda row: row[0] == "student", "").body[0][1]

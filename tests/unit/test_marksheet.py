@@ -21,7 +21,7 @@ def read(tmp_path_factory):
 
     def run(content):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return marksheet.read(path, OUT_OF)
+        return marksheet.read(path, OUT_OF)[0]
 
     return run
 
@@ -52,11 +52,12 @@ def test_evidence_fits_a_cell_and_zeros_are_protected():
     "content",
     [
         "student;question;mark;comment\r\n123;quality;3,5;café\r\n;;;\r\n".encode("utf-8-sig"),
+        "student;question;mark;comment\r\n123;quality;3,5;café\r\n;;;\r\n".encode("cp1252"),
         "Marks\n\nComment\tMark\tStudent\tQuestion\ncafé\t3.50\t00123\tQuality\n".encode("utf-16"),
         "student, question, mark, comment\n00123, quality, 3.5, café\nTotal,,3.5,\n",
         "sep=;\rstudent;question;mark;comment\r00123;quality;3.5;café\r00123;quality;3.5;café",
     ],
-    ids=["excel", "rearranged", "typed", "repeated"],
+    ids=["excel", "plain csv", "rearranged", "typed", "repeated"],
 )
 def test_a_sheet_is_read_however_it_was_saved(read, content):
     assert read(content) == [Entry("00123", "quality", 3.5, "café")]

@@ -55,7 +55,7 @@ def adjust(
     with open_rows(assignment) as rows:
         find, due = Finder(rows), Deadline(rows).due
         student = student and find(student)
-        extensions = read_extensions(sheet, find, due, reason) if sheet else {}
+        extensions, remarks = read_extensions(sheet, find, due, reason) if sheet else ({}, [])
         if extension:
             extensions[student] = Extension(
                 None if undo else new_deadline(assignment, due, extension, "--extension"), reason
@@ -73,6 +73,7 @@ def adjust(
         cohort = catch_up(rows, only)
     what = counted(len(extensions), "extension") if extensions else "the adjustment"
     yield f"{'Undid' if undo else 'Recorded'} {what}."
+    yield from remarks
     if strangers := sorted(set(only or []) - find.known):
         yield f"No student is known yet by these ids, so check them: {listed(strangers)}"
     if overruled:

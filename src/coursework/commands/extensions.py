@@ -53,8 +53,10 @@ def new_deadline(assignment: Assignment, due: datetime | None, text: str, where:
     return until
 
 
-def read_extensions(sheet: Path, find: Finder, due: datetime | None, reason: str) -> dict[str, Extension]:
-    """All of the sheet or none of it."""
+def read_extensions(
+    sheet: Path, find: Finder, due: datetime | None, reason: str
+) -> tuple[dict[str, Extension], list[str]]:
+    """All of the sheet or none of it, and what to say of it."""
 
     def column(row: table.Row, headings: tuple[str, ...]) -> int | None:
         return next((at for heading in headings if (at := row.find(heading)) is not None), None)
@@ -83,4 +85,6 @@ def read_extensions(sheet: Path, find: Finder, due: datetime | None, reason: str
             raise CourseworkError(f"{where} gives {typed} a second, different extension.")
     if not extensions:
         raise CourseworkError(f"{sheet} has no rows under its headings.")
-    return extensions
+    return extensions, list(
+        found.as_read(sheet, (each.reason for each in extensions.values() if each.reason != reason))
+    )

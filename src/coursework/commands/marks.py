@@ -85,7 +85,7 @@ def _disagreements(rows: Rows, cohort: Sequence[StudentGrade]) -> Iterator[str]:
 def _take(rows: Rows, files: Sequence[Path]) -> Iterator[str]:
     """A file that cannot be read stops them all. A conflict holds back only its own answer."""
     name, current = rows.assignment.name, questions_of(student_grades(rows, pictures=False))
-    given, gone = _read(rows, files, maxima(rows, current))
+    given, gone, remarks = _read(rows, files, maxima(rows, current))
     if any(entry.items for entry in given):
         rubrics, points = schemes(rows.assignment), rows.points
         given = [at_todays_values(entry, rubrics, points.get(entry.question, 0)) or entry for entry in given]
@@ -94,6 +94,7 @@ def _take(rows: Rows, files: Sequence[Path]) -> Iterator[str]:
     waiting = sum(grade.status is Status.AWAITING_MARKER for grade in cohort)
     changed = len({entry.key for entry, _ in intake.changed})
     yield f"Rows read: {len(given)}. Changed: {changed}. Students still awaiting a marker: {waiting}."
+    yield from remarks
     if gone:
         yield f"Passed over {counted(gone, 'mark')} for students or questions that the course no longer has."
     yield from _changes(intake, {grade.student: grade.label for grade in cohort})
@@ -112,8 +113,10 @@ def _take(rows: Rows, files: Sequence[Path]) -> Iterator[str]:
     )
 
 
-def _read(rows: Rows, files: Sequence[Path], out_of: Mapping[Key, float]) -> tuple[list[Entry], int]:
-    assignment, given, gone = rows.assignment, list[Entry](), 0
+def _read(
+    rows: Rows, files: Sequence[Path], out_of: Mapping[Key, float]
+) -> tuple[list[Entry], int, list[str]]:
+    assignment, given, gone, remarks = rows.assignment, list[Entry](), 0, list[str]()
     students = {alias(rows, student): student for student in rows.records}
     for path in files:
         if saved.is_from_page(path):
@@ -124,10 +127,10 @@ def _read(rows: Rows, files: Sequence[Path], out_of: Mapping[Key, float]) -> tup
             # A sheet is taken to be named after its marker, unless it still has the name that we gave it.
             marker = path.stem.removeprefix(f"{assignment.name}-").removeprefix("marking-")
             marker = log.user() if marker.partition("-")[0] in ("marking", "conflicts", "old") else marker
-            given += [
-                replace(e, marker=e.marker or marker, source=source) for e in marksheet.read(path, out_of)
-            ]
-    return given, gone
+            entries, said = marksheet.read(path, out_of)
+            given += [replace(e, marker=e.marker or marker, source=source) for e in entries]
+            remarks += said
+    return given, gone, remarks
 
 
 def _changes(intake: Intake, labels: Mapping[str, str]) -> Iterator[str]:

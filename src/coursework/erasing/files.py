@@ -62,7 +62,7 @@ def sheet_without(path: Path, subject: Subject, *, keep_rows: bool = False) -> b
         gone = {row.line for person, row in sheet.rows if subject.is_person(sheet.system.name, person)}
     with contextlib.suppress(CourseworkError):
         if grid is None:
-            grid = table.read(path, lambda row: row.find(*ID_HEADINGS) is not None, "", windows=True)
+            grid = table.read(path, lambda row: row.find(*ID_HEADINGS) is not None, "", shows_text=False)
             columns = [at for heading in ID_HEADINGS if (at := grid.header.find(heading)) is not None]
             gone = {row.line for row in grid.body if _is_theirs(row, columns, subject)}
     if grid is None:

@@ -43,7 +43,7 @@ def read(path: Path) -> Sheet:
         order = ("Brightspace", "Canvas", "Moodle", "Blackboard")
         return next((SYSTEMS[name] for name in order if SYSTEMS[name].is_header(row)), None)
 
-    grid = table.read(path, lambda row: bool(system_of(row)), _EXPECTED, windows=True)
+    grid = table.read(path, lambda row: bool(system_of(row)), _EXPECTED, shows_text=False)
     system = system_of(grid.header)
     assert system
     if not (rows := system.people(grid)):

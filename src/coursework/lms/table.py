@@ -16,7 +16,9 @@ from coursework.lms.names import words
 MAX_SHEET_BYTES = 100_000_000
 _HEADER_WITHIN_ROWS = 30
 _DELIMITERS = ",;\t|"
-_UNICODE = ["utf_8", "utf_16"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_MISTAKABLE = ["mac-roman", "gb18030", "cp1251", "cp932"]
+"""Excel also saves in these. They are refused, since a few words are too little to tell them apart."""
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _QUOTED = r' *"((?:[^"]++|"")*+)" *'
 _NEEDS_APOSTROPHE = re.compile(r"'*(?:\s*[=+@-]|[\t\r])|'+\d")
@@ -66,6 +68,15 @@ class Table:
     def is_unicode(self) -> bool:
         return self.encoding.startswith("utf")
 
+    def as_read(self, sheet: Path, texts: Iterable[str]) -> Iterator[str]:
+        """Windows-1252 is never certain, so the lecturer is shown some of the accented text that came of it."""
+        accented = [] if self.is_unicode else [text for text in dict.fromkeys(texts) if not text.isascii()]
+        if accented:
+            yield f'{sheet} was read as Windows-1252. If this looks wrong, save it as "CSV UTF-8" and give it again:'
+            for text in accented[:3]:
+                first = next(at for at, letter in enumerate(text) if not letter.isascii())
+                yield f"  {' '.join(text[max(0, first - 40) : first + 60].split())}"
+
     def put(self, row: Row, index: int, value: str) -> None:
         """Set a cell, quoted if it was or has to be."""
         row.raw += [""] * (index + 1 - len(row))
@@ -84,34 +95,37 @@ class Table:
         return ("\ufeff" * self.bom + text).encode(self.encoding)
 
 
-def read(sheet: Path, is_header: Callable[[Row], bool], expected: str, *, windows: bool = False) -> Table:
+def read(sheet: Path, is_header: Callable[[Row], bool], expected: str, *, shows_text: bool = True) -> Table:
     """The delimiter is the one under which a header appears. `expected` says what to do if none does.
 
-    The bytes of a sheet cannot tell Windows-1252 from Mac Roman or GBK, so only Unicode is accepted. `windows`
-    admits Windows-1252 too, for a caller that writes the same bytes back and shows none of its accented text.
+    A caller that writes the same bytes back, and shows none of their accented text, can pass `shows_text=False`.
     """
-    import charset_normalizer
+    import chardet
 
-    content, encodings = _content(sheet), _UNICODE + ["cp1252"] * windows
-    # Names and code are not prose: no text is too untidy, and no guess at the language has a say.
-    matches = charset_normalizer.from_bytes(
-        content, cp_isolation=encodings, threshold=10, language_threshold=2, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: match.encoding not in _UNICODE, default=None)
-    if match is None:
+    content, candidates = _content(sheet), _ENCODINGS + _MISTAKABLE * shows_text
+    # A few accents would be lost among the code and numbers, so the library is given the cells that have them.
+    telling = b" ".join(cell for cell in re.split(rb'[\r\n\t,;"]+', content) if not cell.isascii())
+    encoding = chardet.detect(telling, include_encodings=candidates, compat_names=False)["encoding"] or ""
+    try:
+        text = content.decode(encoding) if encoding in _ENCODINGS else None
+    except UnicodeDecodeError:
+        text = None
+    if text is None:
         raise CourseworkError(
-            f"{sheet} is not saved in the UTF-8 encoding, but in one such as Windows-1252, Mac Roman or GBK, so its "
-            'text could come out garbled. Open it, and save it as "CSV UTF-8".'
+            f"{sheet} is not in the UTF-8 encoding, and not clearly in Windows-1252, so its text could come out "
+            'garbled. Open it, and save it as "CSV UTF-8".'
         )
-    text, encoding = str(match), match.encoding
-    if encoding == "utf_16":
-        encoding += "_be" if content.startswith(codecs.BOM_UTF16_BE) else "_le"
+    bom = encoding in ("utf-8-sig", "utf-16")
+    if encoding == "utf-16":
+        encoding += "-be" if content.startswith(codecs.BOM_UTF16_BE) else "-le"
     for delimiter in _DELIMITERS:
         for at, row in enumerate(islice(_rows(text, delimiter), _HEADER_WITHIN_ROWS)):
             if len(row) > 1 and is_header(row):
                 rows = list(_rows(text, delimiter))
                 _check_quotes(sheet, rows[at:])
-                return Table(rows[:at], rows[at], rows[at + 1 :], delimiter, encoding, match.bom)
+                return Table(
+                    rows[:at], rows[at], rows[at + 1 :], delimiter, encoding.removesuffix("-sig"), bom
+                )
     raise CourseworkError(f"{sheet} does not have the expected headings. {expected}")
 
 

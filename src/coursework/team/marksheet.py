@@ -44,8 +44,8 @@ def _fitted(text: str) -> str:
     return units[: 2 * MAX_CELL_LENGTH].decode("utf-16-le", errors="ignore") + "\n[cut to fit a cell]"
 
 
-def read(sheet: Path, out_of: Mapping[tuple[str, str], float]) -> list[Entry]:
-    """Every entry, or one error that lists every bad row. `out_of` has each valid (student, question)."""
+def read(sheet: Path, out_of: Mapping[tuple[str, str], float]) -> tuple[list[Entry], list[str]]:
+    """The entries and what to say of them, or one error that lists every bad row. `out_of` has the valid keys."""
     grid = table.read(sheet, lambda row: all(row.find(name) is not None for name in _REQUIRED), _EXPECTED)
     reader = _Reader(sheet, grid, out_of)
     entries: dict[tuple[str, str], tuple[Entry, int]] = {}
@@ -60,7 +60,8 @@ def read(sheet: Path, out_of: Mapping[tuple[str, str], float]) -> list[Entry]:
             problems.append(f"\n  {reader.place(row)}: {problem}")
     if problems:
         raise CourseworkError(f"Nothing was taken from {sheet}. Mend these and try again:{''.join(problems)}")
-    return [entry for entry, _ in entries.values()]
+    found = [entry for entry, _ in entries.values()]
+    return found, list(grid.as_read(sheet, (entry.comment for entry in found)))
 
 
 class _Reader:

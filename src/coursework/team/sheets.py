@@ -121,6 +121,7 @@ def replace_sheet(
 
 def _is_all_read(rows: Rows, current: Mapping[Key, QuestionMark], sheet: Path) -> bool:
     with contextlib.suppress(CourseworkError):
-        entries = [e for e in marksheet.read(sheet, maxima(rows, current)) if e.mark is not None or e.comment]
+        found, _ = marksheet.read(sheet, maxima(rows, current))
+        entries = [e for e in found if e.mark is not None or e.comment]
         return all(entry.key in current and not differs(entry, current[entry.key]) for entry in entries)
     return False

@@ -11,7 +11,6 @@ from coursework.gradebook.class_list import cohort, student_called
 from coursework.gradebook.rows import Rows
 from coursework.lms import dates, table
 
-STUDENT_HEADINGS = ("student", "student id", "id", "username", "email")
 TIME_HEADINGS = ("extension", "until", "time", "deadline", "new deadline", "due", "due date")
 
 
@@ -58,17 +57,14 @@ def read_extensions(
 ) -> tuple[dict[str, Extension], list[str]]:
     """All of the sheet or none of it, and what to say of it."""
 
-    def column(row: table.Row, headings: tuple[str, ...]) -> int | None:
-        return next((at for heading in headings if (at := row.find(heading)) is not None), None)
-
     def is_header(row: table.Row) -> bool:
-        return None not in (column(row, STUDENT_HEADINGS), column(row, TIME_HEADINGS))
+        return None not in (row.find(*table.ID_HEADINGS), row.find(*TIME_HEADINGS))
 
     found = table.read(sheet, is_header, "It needs the columns student and extension, and may have reason.")
-    places = [column(found.header, each) for each in (STUDENT_HEADINGS, TIME_HEADINGS, ("reason",))]
+    places = [found.header.find(*each) for each in (table.ID_HEADINGS, TIME_HEADINGS, ("reason",))]
     extensions: dict[str, Extension] = {}
     for row in (row for row in found.body if any(row.cells)):
-        typed, time, why = ("" if at is None else row[at] for at in places)
+        typed, time, why = (row[at] for at in places)
         where = f"Line {row.line} of {sheet}"
         if found.overflows(row):
             raise CourseworkError(

@@ -15,9 +15,8 @@ from coursework.lms import sheets, table
 from coursework.lms.names import username_of
 from coursework.lms.system import Expected
 from coursework.lms.systems import SYSTEMS
-from coursework.lms.table import Row
+from coursework.lms.table import ID_HEADINGS, Row
 
-ID_HEADINGS = ("student", "student id", "id", "username", "email")
 PROSE_HEADING = re.compile("comment|feedback|reason|note|attention|disagreement|answer", re.IGNORECASE)
 
 

@@ -14,6 +14,7 @@ from coursework.errors import CourseworkError
 from coursework.lms.names import words
 
 MAX_SHEET_BYTES = 100_000_000
+ID_HEADINGS = ("student", "student id", "id", "username", "email")
 _HEADER_WITHIN_ROWS = 30
 _DELIMITERS = ",;\t|"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]

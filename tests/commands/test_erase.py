@@ -16,6 +16,7 @@ from lms_samples import Pupil, unzipped, zipped
 from nbgrader.utils import notebook_hash
 
 from coursework.erasing.config import without_students
+from coursework.team.blind import alias
 
 GONE = Pupil(12, "Quilla", "Zorvath", "qz4471")
 OTHERS = [Pupil(13, "Ada", "Byron", "ab1815"), Pupil(14, "Quilla", "Other", "qz44710")]
@@ -141,7 +142,10 @@ def test_what_staff_wrote_about_them_in_other_rows_loses_their_id(book, gone):
     course("marks", "sums", "--from", sheet)
     write_csv(course.root / "raj.csv", [row | {"comment": f"Not {gone}"} for row in rows])
     course("marks", "sums", "--from", "raj.csv", ok=False)
-    (course.root / "ann.json").write_text(json.dumps({"marks": [{"comment": words}]}))
+    with book.rows() as found:
+        said = {alias(found, gone): "their_own_code()", alias(found, "bo"): words}
+    saved = [{"students": {who: ""}, "comment": comment} for who, comment in said.items()]
+    (course.root / "ann.json").write_text(json.dumps({"marks": saved}))
     course("adjust", "sums", "--student", "bo", "--extension", "2027-06-02 12:00", "--reason", words)
     course("adjust", "sums", "--student", "cy", "--question", "q2", "--mark", 0, "--reason", words)
     course("adjust", "sums", "--test", "q1_large", "--award-all", "--reason", words)
@@ -150,6 +154,8 @@ def test_what_staff_wrote_about_them_in_other_rows_loses_their_id(book, gone):
 
     course("erase", gone, "--yes")
     assert holding(course.root, [f"{lead}{gone}".encode() for lead in ("as ", "ask ", "Not ", ",")]) == []
+    (kept,) = json.loads((course.root / "ann.json").read_text())["marks"]
+    assert kept["students"] == saved[1]["students"]
     assert len(gone) < 3 or holding(course.root, [gone.encode()]) == []
     assert {student: row["total"] for student, row in course.marks("sums").items()} == before
     assert before == {"bo": "8", "cy": "7"}

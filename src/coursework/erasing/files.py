@@ -73,14 +73,15 @@ def sheet_without(path: Path, subject: Subject, *, keep_rows: bool = False) -> b
     return None if (after := grid.to_bytes()) == before else after
 
 
-def saved_marks_without(path: Path, subject: Subject) -> bytes | None:
-    """A file from a marker's page has no ids, but its comments may name them. None if they do not."""
-    with contextlib.suppress(ValueError, LookupError, TypeError):
-        saved = json.loads(path.read_bytes())
-        if named := [given for given in saved["marks"] if subject.is_mentioned_in(given["comment"])]:
-            for given in named:
-                given["comment"] = subject.blanked(given["comment"])
-            return json.dumps(saved).encode()
+def saved_marks_without(path: Path, subject: Subject, aliases: set[str]) -> bytes | None:
+    """A file from a marker's page, without their marks and without mentions of them. None if it has neither."""
+    with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
+        saved, kept = json.loads(path.read_bytes()), []
+        for given in saved["marks"]:
+            if others := {alias: seen for alias, seen in given["students"].items() if alias not in aliases}:
+                kept.append(given | {"students": others, "comment": subject.blanked(given["comment"])})
+        if kept != saved["marks"]:
+            return json.dumps(saved | {"marks": kept}).encode()
     return None
 
 

@@ -8,7 +8,9 @@ from coursework.course.folder import Course
 from coursework.erasing.subject import Subject
 from coursework.gradebook import log
 from coursework.gradebook.judgements import JUDGEMENTS
+from coursework.gradebook.rows import Rows
 from coursework.gradebook.tables import COMMENTS, GIVEN, LOG, STUDENTS, connected, remove_students
+from coursework.team.blind import alias
 
 AT_A_TIME = 500
 IS_A_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d[-+:.\d]*( UTC)?$")
@@ -19,6 +21,13 @@ def enrolled(course: Course) -> set[str]:
     """An extension can be logged for an id before anyone is enrolled under it."""
     with connected(course) as db:
         return {*db.scalars(select(STUDENTS.c.id)), *db.scalars(select(LOG.c.student).distinct())} - {""}
+
+
+def aliases(course: Course, subject: Subject) -> set[str]:
+    """What markers' pages, and the files saved from them, call the student."""
+    with connected(course) as db:
+        each = (Rows(db, assignment) for assignment in course.assignments())
+        return {alias(rows, student) for rows in each for student in subject.ids & rows.records.keys()}
 
 
 def erase_rows(course: Course, subject: Subject, *, everyone: bool) -> None:

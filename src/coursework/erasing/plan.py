@@ -17,7 +17,7 @@ from coursework.course.folder import Course
 from coursework.erasing import files
 from coursework.erasing.config import without_students
 from coursework.erasing.folders import STEPS, in_exchange, student_folders
-from coursework.erasing.gradebook import erase_rows
+from coursework.erasing.gradebook import aliases, erase_rows
 from coursework.erasing.subject import Subject
 from coursework.files import write_whole
 from coursework.gradebook import class_list
@@ -78,7 +78,7 @@ class Plan:
     def _add_shared_files(self) -> None:
         course, subject = self.course, self.subject
         notebooks = [name for assignment in course.assignments() for name in assignment.notebooks]
-        expected = Expected(notebooks, subject.ids)
+        expected, blind = Expected(notebooks, subject.ids), aliases(course, subject)
         skipped = {*map(course.folder, STEPS), *self.own, *self.remade}
         folders: dict[str, list[Member]] = {}
         for path in walk(course, skipped):
@@ -98,7 +98,7 @@ class Plan:
                 )
                 or is_at_hand
                 and path.suffix == ".json"
-                and (rest := files.saved_marks_without(path, subject))
+                and (rest := files.saved_marks_without(path, subject, blind))
             ):
                 self.edited[path] = rest
             elif is_at_hand and path.suffix == ".log" and subject.is_mentioned_in(text := _read(path)):

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from coursework.sandbox.bridge import caller, expected
-from coursework.sandbox.wire_arrays import kind_of
+from coursework.sandbox.wire_arrays import copied
 
 
 def in_notebook(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -35,17 +35,9 @@ def from_data(function: Callable[[], Any]) -> Callable[[], Any]:
     def value() -> Any:
         if key not in expected:
             expected[key] = blind()
-        return _copied(expected[key])
+        return copied(expected[key])
 
     return value
-
-
-def _copied(value: Any) -> Any:
-    """From version 3, pandas copies a frame's data only when it is written to."""
-    if type(value) is tuple:
-        return tuple(map(_copied, value))
-    is_lazy = kind_of(value) == "DataFrame" and int(sys.modules["pandas"].__version__.partition(".")[0]) >= 3
-    return value.copy(deep=False) if is_lazy else copy.deepcopy(value)
 
 
 def unchanged(name: str, function: Callable[..., Any], *args: Any) -> Any:

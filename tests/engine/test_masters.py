@@ -50,8 +50,9 @@ def test_a_failed_test_stops_as_in_a_kernel(tmp_path):
     assert (marks(results["right"]), marks(results["wrong"])) == ({"q": 2}, {"q": 0})
 
 
-def test_a_test_that_breaks_is_the_lecturers_to_look_at(tmp_path):
-    test = hidden("if type(double(1)) is float:\n    import no_such_module\nassert double(1) == 2")
+@pytest.mark.parametrize("fault", ["import no_such_module", "no_such_module.check()"])
+def test_a_test_that_breaks_is_the_lecturers_to_look_at(tmp_path, fault):
+    test = hidden(f"if type(double(1)) is float:\n    {fault}\nassert double(1) == 2")
     found = question(
         mark(tmp_path, [*DOUBLE, graded("t", 1, test)], {"ada": {"q": "double = lambda x: 2.0 * x"}})["ada"],
         "q",
@@ -180,3 +181,24 @@ def test_a_container_that_refuses_landlocks_probe_gets_the_usual_advice(monkeypa
 
     monkeypatch.setattr(landlockpy, "abi_version", refuse)
     assert "offers no Landlock" in confine.why_unavailable()
+
+
+def test_a_test_that_ends_in_a_numpy_truth_value_still_gets_a_fix(tmp_path):
+    test = graded("t", 2, hidden("import numpy as np\n(double(np.arange(5)) == [0, 2, 4, 6, 8]).all()"))
+    slip = {"q": "def double(x):\n    print(2 * x)"}
+    assert marks(mark(tmp_path, [*DOUBLE, test], {"ada": slip}, slip_keeps=0.5)["ada"]) == {"q": 1}
+
+
+def test_a_damaged_notebook_beside_a_draft_is_reported(tmp_path):
+    cells = [*DOUBLE, graded("t", 1, "assert double(1) == 2")]
+    result = mark(tmp_path, cells, {"ada": {"final.ipynb": '{"cells": ['}})["ada"]
+    assert any("final.ipynb is damaged" in doubt for doubt in result.doubts)
+
+
+def test_comments_are_an_answer_where_a_person_marks_the_cell(tmp_path):
+    cell = answer("q", "# Explain.\n" + solution("why = 1"))
+    cell["metadata"]["nbgrader"].update(grade=True, points=2)
+    results = mark(
+        tmp_path, [DOUBLE[0], cell], {"ada": {"q": "# Because it is linear."}, "bo": {"q": "# Explain."}}
+    )
+    assert [question(results[student], "q").blank for student in ("ada", "bo")] == [False, True]

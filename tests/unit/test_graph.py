@@ -40,6 +40,10 @@ def sliced(source, name):
         ("out = 0\nif c: out = 1", ["out = 0", "if c: out = 1"]),
         ("import m\nm.show()\nm.seed(1)\nout = m.f()", ["import m", "m.seed(1)", "out = m.f()"]),
         ("out = {}\ndef add(): out[1] = 2\nadd()", ["out = {}", "def add(): out[1] = 2", "add()"]),
+        ("out = []\nfill(out)\nprint(out)\nplt.plot(out)", ["out = []", "fill(out)"]),
+        ("out = z()\nnp.fill_diagonal(out, 0)", ["out = z()", "np.fill_diagonal(out, 0)"]),
+        ("out = []\ndef run(): out.append(1)\nrun()", ["out = []", "def run(): out.append(1)", "run()"]),
+        ("out = 1\nout: int = out + 1", ["out = 1", "out: int = out + 1"]),
         ("def g(): pass\nout = h(lambda: g())", ["def g(): pass", "out = h(lambda: g())"]),
     ],
 )

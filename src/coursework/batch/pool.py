@@ -23,8 +23,6 @@ from coursework.notebook.statements import Statement, first_error
 from coursework.result import Done, Result
 from coursework.sandbox.fork_server import ForkServer
 
-__all__ = ["Job", "MasterFails", "all_cores", "examiners", "mark_class"]
-
 
 @dataclass(frozen=True)
 class Job:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from coursework.archive import Unreadable
-from coursework.batch import remark
+from coursework.batch import reuse
 from coursework.batch.autograded import render
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
@@ -110,9 +110,9 @@ def _mark(bench: Bench, choice: Choice | Unreadable, earlier: Result | None, key
     if isinstance(choice, Unreadable):
         marked = unmarked(master, choice)
         return Done(marked.result, render(master, marked, room))
-    bases = remark.bases(bench, choice)
+    bases = reuse.bases(bench, choice)
     autograded = _given["assignment"].autograded(key, master.name)
-    if earlier and (kept := remark.if_unaffected(bench, choice, path, earlier, bases, autograded)):
+    if earlier and (kept := reuse.if_unaffected(bench, choice, path, earlier, bases, autograded)):
         return kept
     marked = mark(bench, choice, path)
     questions = [

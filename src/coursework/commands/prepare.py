@@ -8,7 +8,7 @@ from coursework.commands import Next
 from coursework.course import bundle
 from coursework.course.folder import Assignment, Course
 from coursework.course.release import load_masters
-from coursework.errors import CourseworkError
+from coursework.errors import CourseworkError, MasterFails
 from coursework.gradebook.rows import open_rows
 from coursework.notebook.master import Master
 from coursework.sandbox.confine import why_unavailable
@@ -45,7 +45,7 @@ def _release(assignment: Assignment) -> str:
     masters = _without_leaks(assignment, store=True)
     try:
         list(pool.mark_class(assignment, {}, confined=not why_unavailable()))
-    except pool.MasterFails as error:
+    except MasterFails as error:
         raise CourseworkError(f"{error}\n{assignment.name} was not released.") from None
     with open_rows(assignment) as rows:
         rows.sync(masters)

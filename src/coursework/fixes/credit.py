@@ -61,17 +61,8 @@ class Habits:
         after = "\n\n".join([*(text for _, text in edited), answer])
         why = list(dict.fromkeys(edit.why for edit in found.edits))
         charged_in = paid[0] if paid and not cost and self.share is not None else ""
-        return raised, Fix(
-            after,
-            _changes(
-                before,
-                after,
-                bool(edited) * len(before.split("\n"))
-                and len(before.split("\n")) - len(subject.answer.split("\n")),
-            ),
-            why,
-            charged_in,
-        )
+        helper_lines = before.count("\n") - subject.answer.count("\n") if edited else 0
+        return raised, Fix(after, _changes(before, after, helper_lines), why, charged_in)
 
 
 def _changes(before: str, after: str, helper_lines: int) -> list[Change]:

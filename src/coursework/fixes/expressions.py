@@ -151,12 +151,23 @@ def _swaps(code: Code, node: ast.expr) -> Iterator[Edit]:
                 )
 
 
+def _operation(node: ast.AST) -> str:
+    match node:
+        case ast.BinOp(op=op):
+            return SYMBOLS.get(type(op), "")
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
+            return name
+    return ""
+
+
 def _brackets(code: Code, node: ast.expr) -> Iterator[Edit]:
     def joined(left: str, op: ast.operator, right: str) -> str:
         return f"{left} {SYMBOLS.get(type(op), '+')} {right}"
 
     def moved(text: str, binds: int = ATOM, why: str = "A bracket is missing or in the wrong place.") -> Edit:
-        return code.replace(node, text, why, 1.3, binds=binds)
+        # The habit is the way that the operations were nested, whatever they were applied to.
+        nesting = ",".join(map(_operation, [node, *ast.iter_child_nodes(node)]))
+        return code.replace(node, text, why, 1.3, f"brackets {nesting} {binds}", binds=binds)
 
     own = precedence(node)
     match node:

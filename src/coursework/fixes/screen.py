@@ -4,7 +4,6 @@ It only says which candidates are worth proving. Nothing that it prints or retur
 """
 
 import contextlib
-import copy
 import linecache
 import re
 import signal
@@ -16,6 +15,7 @@ from numbers import Real
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
+from coursework.marking.last_value import mark_for
 from coursework.sandbox import bridge, chance, figures, wire_arrays
 
 STATEMENT_START = re.compile(r"(?<=\n)(?=(?!(?:else|elif|except|finally)\b)[\w@])")
@@ -125,8 +125,7 @@ class Screen:
         self.names.update(self.saved, In=[*self.saved["In"], source])
         for name, value in self.mutable.items():
             with contextlib.suppress(Exception):
-                is_lazy = wire_arrays.kind_of(value) in ("DataFrame", "Series")  # pandas copies on writing.
-                self.names[name] = value.copy(deep=False) if is_lazy else copy.deepcopy(value)
+                self.names[name] = wire_arrays.copied(value)
         if self.is_random:
             chance.reseed()
         figures.end_cell()
@@ -177,9 +176,7 @@ class Screen:
             self.is_running = True
             value = eval(code, names)
             self.is_running = False
-            assert marks is None or not (
-                value is False or (isinstance(value, Real) and value is not True and value != marks)
-            )
+            assert marks is None or mark_for(value, marks) == marks
         except BaseException as error:
             self.is_running = False
             return error

@@ -118,9 +118,8 @@ class Search:
         """Try the parent's next few edits."""
         assert parent.untried
         batch = 3 + 27 // parent.price
-        parent.distance += (
-            bool(parent.edits) * batch * parent.price / 400
-        )  # A false trail must not take it all.
+        # An edited candidate drops back after each batch, so that one dead end cannot use the whole budget.
+        parent.distance += bool(parent.edits) * batch * parent.price / 400
         edits, parent.untried = parent.untried[:batch], parent.untried[batch:]
         children = [Candidate(edit.applied_to(parent.source), (*parent.edits, edit)) for edit in edits]
         new = {
@@ -165,14 +164,8 @@ class Search:
             )
         is_new_error = (new.error, new.message) != (old.error, old.message)
         if old.error in NAMES_ITS_CAUSE:
-            return (
-                2
-                if is_new_error
-                and new.line != old.line
-                or new.message != old.message
-                and child.edits[-1].rank < 1
-                else None
-            )
+            is_likely_mended = new.message != old.message and child.edits[-1].rank < 1
+            return 2 if (is_new_error and new.line != old.line) or is_likely_mended else None
         if new.progress < old.progress:
             return -1 if new.error == "UnboundLocalError" else None
         if old.error != "AssertionError" and (new.error == "AssertionError" or new.line > old.line > 0):

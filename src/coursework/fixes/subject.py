@@ -9,7 +9,7 @@ from coursework.fixes.names import alike
 from coursework.marking import plan
 from coursework.marking.follow_through import Best
 from coursework.notebook.dialects import as_plain_python
-from coursework.notebook.graph import reading
+from coursework.notebook.graph import statement_using
 from coursework.notebook.master import Kind, Question
 from coursework.notebook.statements import Statement, bound, first_error, free, parse
 from coursework.recovery.blocks import Block
@@ -43,7 +43,7 @@ class Subject:
             )
         )
         every = replace(
-            reading(free(question.solution) | free(statements) | mentioned),
+            statement_using(free(question.solution) | free(statements) | mentioned),
             binds=question.asked | bound(statements),
         )
         steps = [
@@ -81,12 +81,14 @@ class Subject:
             if not step.block.cell and step.statement.is_definition and not step.statement.binds & asked
         ]
         text = as_plain_python(self.answer) if "get_ipython" in free(statements) else self.answer
-        self.asides = [] if inside else [s.text for s in parse(text) if self._is_aside(s, statements)]
-        for number, aside in enumerate(self.asides):
-            text = f"\n{text}\n".replace(f"\n{aside}\n", f"\n#<aside {number}>\n", 1)[1:-1]
+        self.display_lines = (
+            [] if inside else [s.text for s in parse(text) if self._only_displays(s, statements)]
+        )
+        for number, line in enumerate(self.display_lines):
+            text = f"\n{text}\n".replace(f"\n{line}\n", f"\n#<display {number}>\n", 1)[1:-1]
         self.source = PART.join([*(step.statement.text for step in self.helpers), text])
 
-    def _is_aside(self, statement: Statement, statements: list[Statement]) -> bool:
+    def _only_displays(self, statement: Statement, statements: list[Statement]) -> bool:
         """While a name that was asked for is missing, any line may be the one that works it out."""
         if isinstance(statement.node, ast.Raise):
             return True
@@ -121,8 +123,10 @@ class Subject:
         return source.rindex(PART) + len(PART) if PART in source else 0
 
     def parts(self, source: str) -> list[str]:
-        """An edited source as the text of each helper, and then of the answer with its asides put back."""
-        return re.sub(r"#<aside (\d+)>", lambda found: self.asides[int(found[1])], source).split(PART)
+        """An edited source as the text of each helper, and then of the answer with its display lines put back."""
+        return re.sub(r"#<display (\d+)>", lambda found: self.display_lines[int(found[1])], source).split(
+            PART
+        )
 
     def notebook(self, source: str, aliases: list[str]) -> list[Block]:
         """The whole notebook with this edited source in it."""

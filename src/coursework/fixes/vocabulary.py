@@ -19,38 +19,11 @@ from coursework.fixes.wrappings import wrapped_and_unwrapped
 
 MOST_PLACES = 3
 SELF_COMPARED = re.compile(r"(?<![\w.])(\w+) *(?:[<>]=?|[=!]=) *\1(?![\w.\[(])")
-COMMON_WORDS = {
-    *(
-        "the",
-        "this",
-        "that",
-        "and",
-        "not",
-        "are",
-        "has",
-        "its",
-        "for",
-        "with",
-        "from",
-        "shoul",
-        "needs",
-        "here",
-    ),
-    *(
-        "does",
-        "wrong",
-        "gave",
-        "missi",
-        "probl",
-        "resul",
-        "numbe",
-        "funct",
-        "which",
-        "each",
-        "one",
-        "have",
-    ),
-}
+COMMON_WORDS = (
+    "the this that and not are has its for with from shoul needs here does wrong gave missi probl resul "
+    "numbe funct which each one have"
+)
+"""Words are compared by their first five letters."""
 ONLY_HERE = {"ModuleNotFoundError", "PermissionError", "FileNotFoundError", "OSError"}
 
 
@@ -97,7 +70,8 @@ def _says_nothing(edit: Edit, source: str) -> bool:
 
 def _words(text: str) -> set[str]:
     """A failed check's message often names the mistake in the same words as the edit that mends it."""
-    return {word.lower()[:5] for word in re.findall(r"\w+=\w+|[A-Za-z]{3,}|\(\)", text)} - COMMON_WORDS
+    words = re.findall(r"\w+=\w+|[A-Za-z]{3,}|\(\)", text)
+    return {word.lower()[:5] for word in words}.difference(COMMON_WORDS.split())
 
 
 def _for_the_error(subject: Subject, code: Code, model: Model, trial: Trial) -> Iterator[Edit]:

@@ -1,15 +1,14 @@
 """One go at one question: as the notebook ran, or on a slice of it with earlier answers replaced."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from numbers import Real
 
 from coursework.marking import plan
-from coursework.marking.outcomes import Attempt, Outcome, Run
+from coursework.marking.last_value import mark_for
+from coursework.marking.outcomes import Attempt, Outcome, Run, outcome_of
 from coursework.marking.runner import Runner
 from coursework.notebook.master import Cell, Kind, Question
 from coursework.recovery.blocks import Block
-from coursework.sandbox.wire_arrays import kind_of
 
 
 @dataclass(frozen=True)
@@ -51,6 +50,15 @@ class Attempts:
             self._scored(question, runs, self.built_on(question, blocks, replaced)) for question in questions
         ]
 
+    def public_run(self, blocks: Sequence[Block], is_wanted: Callable[[plan.Step], bool], draw: bool) -> Run:
+        """Some steps again, in a process that has seen nothing secret, so that what they give may be shown."""
+        steps = plan.as_submitted(blocks, inside=True)
+        steps = [step for step in steps if not step.is_hidden or step.block.kind is Kind.PROVIDED]
+        if not any(map(is_wanted, steps)):
+            return {}
+        steps = plan.sliced(steps, is_wanted, inside=True)
+        return self.runner.run(steps, inside=True, like_a_kernel=True, draw=draw)
+
     def built_on(
         self, question: Question, blocks: Sequence[Block], replaced: Collection[Question]
     ) -> tuple[Question, ...]:
@@ -74,21 +82,12 @@ class Attempts:
     def _scored(
         self, question: Question, runs: dict[bool, Run], replaced: tuple[Question, ...] | None = None
     ) -> Attempt:
-        tests = {
-            test: next((o for block, o in runs[test in self.inside].items() if block.cell is test), Outcome())
-            for test in question.tests
-        }
+        tests = {test: outcome_of(runs[test in self.inside], test) for test in question.tests}
         scores = {test: score_of(test, outcome, test in self.noisy) for test, outcome in tests.items()}
         return Attempt(scores, tests, runs[min(runs)], replaced)
 
 
 def score_of(test: Cell, outcome: Outcome, is_noisy: bool = False) -> float:
-    """As in nbgrader, a number at the end of a test is its mark. Unlike there, `False` and NaN earn nothing."""
-    points, value = test.points or 0.0, None if is_noisy else outcome.value
     if outcome.failed or (outcome.complained and not is_noisy):
         return 0.0
-    if type(value) is bool or (kind_of(value) == "generic" and value.dtype == bool):  # type: ignore[union-attr]
-        return points if value else 0.0
-    if issubclass(type(value), Real):
-        return float(value) if 0 <= float(value) <= points else 0.0  # type: ignore[arg-type]
-    return points
+    return mark_for(None if is_noisy else outcome.value, test.points or 0.0)

@@ -13,17 +13,8 @@ from coursework.notebook.statements import Statement
 from coursework.recovery.reading import Submitted
 from coursework.recovery.rebuild import rebuild
 
-LOOKS_AT_ITS_PROCESS = {
-    "globals",
-    "locals",
-    "vars",
-    "dir",
-    "get_ipython",
-    "setattr",
-    "delattr",
-    "patch",
-    "mock",
-}
+LOOKS_AT_ITS_PROCESS = {"globals", "locals", "vars", "dir", "get_ipython"}
+LOOKS_AT_ITS_PROCESS |= {"setattr", "delattr", "patch", "mock"}
 
 
 def calibrate(master: Master, new_runner: Callable[[], Runner]) -> Calibration:
@@ -92,7 +83,7 @@ def _acts_on_the_notebook(master: Master, test: Cell) -> bool:
             return False
         words = {getattr(node, "attr", "") for node in ast.walk(statement.node)} & {"patch", "gca", "gcf"}
         rebinds = not statement.is_import and statement.binds & read_by_answers & notebooks
-        looks = (statement.reads | statement.later_reads) & LOOKS_AT_ITS_PROCESS - notebooks
+        looks = statement.mentions & LOOKS_AT_ITS_PROCESS - notebooks
         return bool(words or rebinds or looks or statement.changes & (notebooks | master.modules))
 
     return any(map(acts, test.statements))

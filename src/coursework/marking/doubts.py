@@ -1,32 +1,23 @@
 """What a person should look at: where the engine is unsure, or its mark cannot be trusted."""
 
-import ast
 from collections.abc import Iterator, Mapping, Sequence
 
 from coursework.marking.attempts import Attempts
 from coursework.marking.outcomes import Attempt, Run
+from coursework.marking.tampering import tampers
 from coursework.marking.wording import in_full, is_the_tests_fault
-from coursework.notebook.master import Kind, Master, Question
-from coursework.notebook.statements import Statement, free, tidy
+from coursework.notebook.master import Kind, Question
+from coursework.notebook.statements import tidy
 from coursework.recovery.blocks import Block, Role
 from coursework.recovery.choosing import Choice
 from coursework.recovery.reading import is_by_product
-
-MACHINERY = {
-    "builtins",
-    "__builtins__",
-    "coursework",
-    "_getframe",
-    "settrace",
-    "showtraceback",
-    "f_back",
-    "gc",
-}
 
 
 def about_notebook(choice: Choice, whole: Run, best: Mapping[Question, Attempt]) -> Iterator[str]:
     if choice.rivals:
         yield f"Several copies hold answers. {choice.name} was marked, and not {', '.join(choice.rivals[:3])}."
+    if choice.damaged:
+        yield f"{choice.damaged[0]} is damaged and may be the later copy. {choice.name} was marked."
     if is_by_product(choice.name):
         yield f"Only an editor's own copy was found, and it was marked: {choice.name}."
     if not choice.file:
@@ -65,43 +56,11 @@ def reason_to_hold(question: Question, attempt: Attempt, attempts: Attempts, cho
             return f"The test {test.name} could not run: {in_full(outcome.failure)}."
         if outcome.failed and outcome.failed.shape in test.released_shapes and tidy(test.released) in saved:
             return f"The check in {test.name} passed in the student's saved notebook, and fails here."
-    if not attempt.passed and any(o.stop and o.was_hurried for o in attempt.cells.values()):
+    outcomes = [*attempt.cells.values(), *attempt.tests.values()]
+    if not attempt.passed and any(outcome.stop and outcome.was_hurried for outcome in outcomes):
         return f"The notebook ran short of its {attempts.runner.limits.submission_seconds:g} seconds in all."
     if any(attempt.scores[test] for test in attempts.inside.intersection(question.tests)):
         own = [s for block in choice.notebook.blocks if not block.cell for s in block.statements]
-        if suspect := next((s for s in own if _tampers(attempts.runner.master, s)), None):
+        if suspect := next((s for s in own if tampers(attempts.runner.master, s)), None):
             return f"A test ran inside this notebook, which may have tampered with it: `{suspect.text.strip()[:80]}`"
     return ""
-
-
-def _tampers(master: Master, statement: Statement) -> bool:
-    """Whether it replaces something that tests rely on, or reaches for the means to. The master may do the same."""
-    if any(statement.shape == given.shape for cell in master.cells for given in cell.statements):
-        return False
-    relied_on = free(master.statements(Kind.TEST)) - master.asked
-    is_callable = statement.is_definition or isinstance(getattr(statement.node, "value", None), ast.Lambda)
-    if is_callable and statement.binds & relied_on:
-        return True
-    for node in ast.walk(statement.node):
-        match node:
-            case (
-                ast.Name(id=word)
-                | ast.Attribute(attr=word)
-                | ast.alias(name=word)
-                | ast.ImportFrom(module=str(word))
-            ) if word.partition(".")[0] in MACHINERY:
-                return True
-            case (
-                ast.Attribute(value=owner, ctx=ast.Store())
-                | ast.Call(func=ast.Name("setattr"), args=[owner, *_])
-            ):
-                if ast.unparse(owner).partition(".")[0] in master.modules | {
-                    "get_ipython()"
-                } and "options" not in ast.unparse(owner):
-                    return True
-            case (
-                ast.FunctionDef(name="__eq__", body=[ast.Return(ast.Constant())])
-                | ast.Assign(targets=[ast.Name("__eq__"), *_])
-            ):
-                return True
-    return False

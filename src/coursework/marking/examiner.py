@@ -14,7 +14,7 @@ from functools import cache
 from types import CodeType
 from typing import Any
 
-from coursework.marking.outcomes import Outcome
+from coursework.marking.outcomes import UNDEFINED, Outcome
 from coursework.notebook.graph import support
 from coursework.notebook.master import Cell, Kind, Master
 from coursework.notebook.statements import Statement, bound
@@ -69,7 +69,7 @@ def own_copies(master: Master) -> frozenset[Statement]:
 
     safe = [s for s in master.statements(Kind.PROVIDED) if is_safe(s)]
     safe += [s for s in master.statements(Kind.ANSWER) if s.is_import and not s.binds & master.asked]
-    used = {name for s in master.statements(Kind.TEST) for name in s.reads | s.later_reads}
+    used = {name for s in master.statements(Kind.TEST) for name in s.mentions}
     needed = bound(support(safe, used))
     return frozenset(statement for statement in safe if statement.binds & needed)
 
@@ -162,6 +162,9 @@ class Examiner:
                 outcome.failure = Failure(kinds, "", "")
                 outcome.failure = Failure(kinds, str(error), "")
             outcome.raised_by_test = True
+        elif missing := UNDEFINED.fullmatch("" if outcome.failure.line else outcome.failure.message):
+            # The test asked for a name that the master does not define either.
+            outcome.raised_by_test = not any(missing[1] in bound(c.statements) for c in self.master.cells)
         for text, value in dict(_got_and_wanted(error) or list(self.seen.items())[-2:]).items():
             with contextlib.suppress(Exception, Stopped):
                 shown = repr(value)[:200] if isinstance(value, Handle) else reprlib.repr(value)

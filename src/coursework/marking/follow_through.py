@@ -55,8 +55,8 @@ def _retries(
 ) -> Iterator[tuple[list[Block], list[Question]]]:
     yield blocks, failed
     # An answer can pass its tests and still not suit a later one, as when it returns a list for an array.
-    # One that these tests use themselves, or that has no marks of its own, is part of what they test.
-    tested = {name for test in question.tests for s in test.statements for name in s.reads | s.later_reads}
+    # So all are replaced, but for one that these tests use directly or that carries no marks.
+    tested = {name for test in question.tests for s in test.statements for name in s.mentions}
     earlier = [q for q in attempts.runner.master.answers if q.cell.index < question.cell.index]
     yield (
         blocks,

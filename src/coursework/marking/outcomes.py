@@ -1,5 +1,6 @@
 """What happened when a block ran, and what one go at a question came to."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,8 @@ from coursework.notebook.statements import Statement
 from coursework.recovery.blocks import Block
 from coursework.sandbox.limits import Stopped
 from coursework.sandbox.session import Failure
+
+UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 
 
 @dataclass
@@ -36,6 +39,10 @@ class Outcome:
 
 
 Run = Mapping[Block, Outcome]
+
+
+def outcome_of(run: Run, cell: Cell) -> Outcome:
+    return next((outcome for block, outcome in run.items() if block.cell is cell), Outcome())
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,12 @@
 import base64
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import accumulate, islice
+from typing import Any
 
 from coursework.marking import doubts, evidence, plan
 from coursework.marking.attempts import Attempts
-from coursework.marking.outcomes import Attempt, Outcome, Run
+from coursework.marking.outcomes import Attempt, Outcome, Run, outcome_of
 from coursework.marking.wording import Wording, in_full
 from coursework.notebook.master import Cell, Kind, Master, Question
 from coursework.notebook.statements import first_error
@@ -36,6 +38,7 @@ class Report:
         self.wording = Wording(
             self.master, (t for b in self.own for t in (b.source, *(s.text for s in b.statements)))
         )
+        self.doubts = list(doubts.about_notebook(choice, whole, best))
         self.public = self._public_run()
         self.outcomes = {
             **self.public,
@@ -43,7 +46,7 @@ class Report:
         }
 
     def _public_run(self) -> Run:
-        """The cells whose errors or figures are to be shown, run again in a process that has seen nothing secret."""
+        """The cells whose errors or figures are to be shown."""
         failed = {o.failed for attempt in self.best.values() for o in attempt.tests.values() if not o.stop}
         lost = [
             q
@@ -52,28 +55,19 @@ class Report:
         ]
         drew = {block for block, outcome in self.whole.items() if outcome.figure_count and not block.cell}
         broke = {b for b in self.own if b.question in lost and self.whole.get(b, Outcome()).failure}
-        steps = [
-            step
-            for step in plan.as_submitted(self.blocks, inside=True)
-            if not step.is_hidden or step.block.kind is Kind.PROVIDED
-        ]
 
         def is_wanted(step: plan.Step) -> bool:
             return step.block in drew | broke or (step.block.kind is Kind.TEST and step.statement in failed)
 
-        if not any(map(is_wanted, steps)):
-            return {}
-        steps = plan.sliced(steps, is_wanted, inside=True)
-        return self.attempts.runner.run(steps, inside=True, like_a_kernel=True, draw=bool(drew))
+        return self.attempts.public_run(self.blocks, is_wanted, draw=bool(drew))
 
     def result(self, about_files: list[str]) -> Result:
-        found = list(
-            dict.fromkeys([*about_files, *doubts.about_notebook(self.choice, self.whole, self.best)])
-        )[:MOST_NOTES]
+        questions = [self._question(question) for question in self.master.questions]
+        found = list(dict.fromkeys([*about_files, *self.doubts]))[:MOST_NOTES]
         notes = dict.fromkeys([*self.choice.notes(self.master), *self._cell_notes()])
         is_read = any(question.cell.points is not None for question in self.master.questions)
         return Result(
-            [self._question(question) for question in self.master.questions],
+            questions,
             notes=[*found, *list(notes)[:MOST_NOTES]],
             doubts=found,
             lint=evidence.lint(self.own) if is_read else [],
@@ -118,16 +112,25 @@ class Report:
             held=""
             if blank and not self.attempts.runs_inside(question)
             else doubts.reason_to_hold(question, attempt, self.attempts, self.choice),
-            plots=plots if sum(map(len, plots)) <= LARGEST_PICTURES else [],
-            attachments=attached if sum(map(len, attached.values())) <= LARGEST_PICTURES else {},
+            plots=list(self._that_fit(question, dict(enumerate(plots))).values()),
+            attachments=self._that_fit(question, attached),
         )
+
+    def _that_fit(self, question: Question, pictures: dict[Any, str]) -> dict[Any, str]:
+        sizes = accumulate(map(len, pictures.values()))
+        kept = dict(islice(pictures.items(), sum(size <= LARGEST_PICTURES for size in sizes)))
+        if len(kept) < len(pictures):
+            self.doubts.append(
+                f"{question.id}: some pictures are too large to show. They are in the notebook."
+            )
+        return kept
 
     def _verdict(self, test: Cell, attempt: Attempt, blank: bool) -> Verdict:
         outcome, score, points = attempt.tests[test], attempt.scores[test], test.points or 0.0
         verdict = Verdict(test.grade_id, score, points, inside=test in self.attempts.inside)
         if not outcome.failed and score == points:
             return verdict
-        public = next((o for block, o in self.public.items() if block.cell is test), None)
+        public = outcome_of(self.public, test)
         line = (
             outcome.failed.text.strip()[:600] if outcome.failed else f"Its last value was {outcome.value!r}."
         )

@@ -4,6 +4,7 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import groupby
 
 from coursework.marking.examiner import Examiner
@@ -42,26 +43,18 @@ class Runner:
             process.close()
 
 
+@dataclass
 class Process:
     """One run of some steps. With `inside`, tests run in the student's process like any other cell."""
 
-    def __init__(
-        self,
-        runner: Runner,
-        steps: Sequence[Step],
-        *,
-        inside: bool,
-        like_a_kernel: bool = False,
-        draw: bool = False,
-    ) -> None:
-        self.runner, self.steps, self.inside, self.like_a_kernel, self.draw = (
-            runner,
-            steps,
-            inside,
-            like_a_kernel,
-            draw,
-        )
-        self.graph, self.examiner = graph_of(steps, inside=inside), Examiner(runner.master)
+    runner: Runner
+    steps: Sequence[Step]
+    inside: bool
+    like_a_kernel: bool = False
+    draw: bool = False
+
+    def __post_init__(self) -> None:
+        self.graph, self.examiner = graph_of(self.steps, inside=self.inside), Examiner(self.runner.master)
         self.running: Session | None = None
         self.done: list[int] = []
         self.stuck: set[int] = set()
@@ -185,7 +178,7 @@ class Process:
         return earlier.get(self._inputs(position)) if earlier else None
 
     def _note_time_out(self, position: int, stop: Stopped) -> None:
-        """A loop costs one limit: what builds on it is left for follow-through. A slow fit is left out."""
+        """So that a statement is not run again on the same inputs. A slow fit is run again without the fit."""
         block, statement = self.steps[position]
         if not block.cell and (unfitted := _without_fit(statement)):
             self.runner.unfitted[statement] = unfitted

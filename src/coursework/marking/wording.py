@@ -9,7 +9,7 @@ import builtins
 import re
 from collections.abc import Iterable
 
-from coursework.marking.outcomes import Outcome
+from coursework.marking.outcomes import UNDEFINED, Outcome
 from coursework.notebook.master import Cell, Kind, Master
 from coursework.sandbox.session import Failure
 
@@ -43,7 +43,7 @@ class Wording:
         about = [name for name in re.findall(r"'([^']{1,40})'", failure.message) if name in failure.line]
         return words + "".join(f" (about `{name}`)" for name in about[-1:]) + f" at `{failure.line[:200]}`"
 
-    def reason(self, test: Cell, outcome: Outcome, public: Outcome | None) -> str:
+    def reason(self, test: Cell, outcome: Outcome, public: Outcome) -> str:
         """`public` is how the test's visible part went in the student's own notebook."""
         failure, statement = outcome.failure, outcome.failed
         if outcome.stop:
@@ -54,18 +54,14 @@ class Wording:
             return "The answer builds on one that does not finish."
         if is_the_tests_fault(outcome):
             return "This test could not be run, which is not your fault. A marker will look at it."
-        missing = re.fullmatch(r"name '(\w+)' is not defined", failure.message)
-        if (
-            missing
-            and missing[1] in self.master.asked
-            and failure.line not in self.written
-            or missing
-            and not failure.line
+        missing = UNDEFINED.fullmatch(failure.message)
+        if missing and (
+            not failure.line or (missing[1] in self.master.asked and failure.line not in self.written)
         ):
             name = missing[1] if missing[1] in self.public else "A name"
             return f"`{name}` is not defined. Check its spelling, and that its cell runs without an error."
         is_a_check = "AssertionError" in failure.kinds and not (failure.line and failure.line in self.written)
-        seen = public.failure if public and public.failed is statement else None
+        seen = public.failure if public.failed is statement else None
         seen = seen if seen and seen.kinds[0] == failure.kinds[0] else None
         if not is_a_check:
             if outcome.raised_by_test or failure.line not in self.written:

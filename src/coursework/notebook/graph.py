@@ -26,9 +26,8 @@ class Graph:
         modules: set[str] = set()
         for position, statement in enumerate(statements):
             uses, waiting = set[str](), list(statement.reads)
-            waiting += (
-                () if statement.is_definition else statement.later_reads
-            )  # A lambda may be called at once.
+            # A lambda may be called at once.
+            waiting += () if statement.is_definition else statement.later_reads
             while waiting:
                 if (name := waiting.pop()) not in uses:
                     uses.add(name)
@@ -47,7 +46,7 @@ class Graph:
             for name in statement.binds:
                 hidden = reads_when_called.get(name, NO_NAMES) if position in apart else NO_NAMES
                 reads_when_called[name] = carried | hidden
-                changes_when_called[name] = statement.later_changes
+                changes_when_called[name] = statement.later_changes | statement.later_calls_on - modules
                 last_apart.pop(name, None)
             seen[-1].update(dict.fromkeys(statement.binds | changes, position))
 
@@ -69,12 +68,12 @@ class Graph:
         return affected
 
 
-def reading(names: Iterable[str]) -> Statement:
+def statement_using(names: Iterable[str]) -> Statement:
     """A statement that does nothing but use these names, to ask the graph what they depend on."""
     return Statement("pass", ast.Pass(), "", NO_NAMES, frozenset(names))
 
 
 def support(candidates: Sequence[Statement], names: Iterable[str]) -> list[Statement]:
     """The candidates that it takes to build these names."""
-    needed = Graph([*candidates, reading(names)]).needed_by([len(candidates)])
+    needed = Graph([*candidates, statement_using(names)]).needed_by([len(candidates)])
     return [statement for position, statement in enumerate(candidates) if position in needed]

@@ -137,7 +137,7 @@ class Master:
     def _link_answers_and_tests(self) -> None:
         """Find the names that each answer is asked for: those of its own that tests and provided cells use."""
         cells = [(cell, statement) for cell in self.cells for statement in cell.statements]
-        # What a solution reads is its own affair, so the graph is not told.
+        # What a solution's functions read is ignored, or its private helpers would count as asked for.
         graph = Graph([replace(s, later_reads=NO_NAMES) if c.kind is Kind.ANSWER else s for c, s in cells])
         author: dict[str, Cell] = {}
         used: dict[Cell, set[Cell]] = {cell: set() for cell in self.cells}

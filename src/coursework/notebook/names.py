@@ -4,6 +4,8 @@ This walks the syntax tree itself, because `symtable` gives different answers on
 """
 
 import ast
+import builtins
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -12,6 +14,8 @@ ANY_NAME = "*"
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 ONLY_SHOW = {"head", "tail", "describe", "info", "plot", "hist"}
+ONLY_READ = {*vars(builtins), "display"} - {"setattr", "delattr", "next"}
+ALTERS_ITS_ARGUMENT = re.compile(r"shuffle|fill_diagonal|put|putmask|place|copyto|heap.*|insort.*")
 
 
 @dataclass
@@ -21,7 +25,7 @@ class Names:
     changes: set[str] = field(default_factory=set)
     """Names that it deletes or whose objects it alters, as in `a[i] = 1`."""
     calls_on: set[str] = field(default_factory=set)
-    """Names whose methods it calls for their effect, as in `a.sort()`."""
+    """Names that a call made only for its effect may alter, as in `a.sort()` or `add_columns(a)`."""
     when_called: "Names | None" = None
     """What the functions that it defines do, later, when they are called."""
 
@@ -54,14 +58,16 @@ def _visit(node: ast.AST, names: Names) -> None:
             names.changes.update(_root(node))
         case ast.AugAssign(target=target):
             names.reads.update(set(_root(target)) - names.binds)
-        case ast.Call(func=ast.Attribute(attr="seed" | "shuffle" as method, value=owner), args=arguments):
-            names.changes.update(_root(arguments[0] if method == "shuffle" and arguments else owner))
-        case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=method))) if (
-            method not in ONLY_SHOW
-        ):
+        case ast.Call(ast.Attribute(owner, "seed")):
+            names.changes.update(_root(owner))
+        case ast.Call(ast.Attribute(attr=method), [first, *_]) if ALTERS_ITS_ARGUMENT.fullmatch(method):
+            names.changes.update(_root(first))
+        case ast.Expr(ast.Call(ast.Attribute(owner, method))) if method not in ONLY_SHOW:
             names.calls_on.update(_root(owner))
-        case ast.Assign(targets=targets, value=value):
-            children = [value, *targets]
+        case ast.Expr(ast.Call(ast.Name(function), arguments, keywords)) if function not in ONLY_READ:
+            names.calls_on.update(*map(_root, [*arguments, *(keyword.value for keyword in keywords)]))
+        case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.NamedExpr(value=value):
+            children = sorted(children, key=lambda child: child is not value)
         case ast.For(target=target, iter=items) | ast.comprehension(target=target, iter=items):
             children = [items, target, *(child for child in children if child not in (items, target))]
         case _ if isinstance(node, (*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef)):

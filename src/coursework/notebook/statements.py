@@ -29,11 +29,16 @@ class Statement:
     later_reads: frozenset[str] = NO_NAMES
     """What the functions that it defines read when they are called."""
     later_changes: frozenset[str] = NO_NAMES
+    later_calls_on: frozenset[str] = NO_NAMES
     error: str = ""
 
     @property
     def touches(self) -> frozenset[str]:
         return self.binds | self.changes | self.calls_on
+
+    @property
+    def mentions(self) -> frozenset[str]:
+        return self.reads | self.later_reads
 
     @property
     def is_import(self) -> bool:
@@ -109,7 +114,8 @@ def _statements(python: str, tree: ast.Module) -> Iterator[Statement]:
             text = ast.get_source_segment(python, node) if len(python) < 10_000 else ast.unparse(node)  # type: ignore[assignment]
         start, names = end, _names(node)
         later = names.when_called or Names()
-        sets = names.binds, names.reads, names.changes, names.calls_on, later.reads, later.changes
+        sets = [names.binds, names.reads, names.changes, names.calls_on]
+        sets += [later.reads, later.changes, later.calls_on]
         yield Statement(text, node, ast.dump(node), *map(frozenset, sets))  # type: ignore[arg-type]
 
 

@@ -12,6 +12,7 @@ from coursework.recovery.rebuild import Rebuilt, rebuild
 from coursework.result import RENAMED
 
 MOST_CAUSES = 3
+ANOTHER_ASSIGNMENT = "is another assignment: it has too few of this one's cells and answers"
 
 
 class NotHandedIn(Unreadable):
@@ -29,6 +30,8 @@ class Choice:
     answers: int
     rivals: tuple[str, ...] = ()
     """Other copies of this notebook that hold different work."""
+    damaged: tuple[str, ...] = ()
+    """The notebooks beside it that cannot be read."""
 
     def notes(self, master: Master) -> list[str]:
         is_named = re.fullmatch(rf"{re.escape(master.name)}(_[^/ ]+)?\.ipynb", self.name)
@@ -67,7 +70,7 @@ def choose(
             )
             notebook = None if is_anothers else rebuild(master, cells)
             if not (notebook and notebook.is_this_assignment):
-                causes[name] = "is another assignment: it has too few of this one's cells and answers"
+                causes[name] = ANOTHER_ASSIGNMENT
                 damaged += [] if is_anothers or is_by_product(name) else [name]
                 continue
             assert isinstance(content, bytes)
@@ -81,9 +84,8 @@ def choose(
         names = (damaged or telling or list(causes))[:MOST_CAUSES]
         cause_list = "; ".join(f"{name} {causes[name]}" for name in names) or "no file was handed in"
         raise (Unreadable if damaged else NotHandedIn)(cause_list)
-    return replace(
-        best, rivals=tuple(name for name, work in answered.items() if work != answered.get(best.name))
-    )
+    rivals = tuple(name for name, work in answered.items() if work != answered.get(best.name))
+    return replace(best, rivals=rivals, damaged=tuple(n for n in damaged if causes[n] != ANOTHER_ASSIGNMENT))
 
 
 def _likeness(master: Master, name: str, cells: Sequence[Submitted]) -> tuple[int, bool]:

@@ -50,7 +50,13 @@ def _is_blank(question: Question, own: list[Block]) -> bool:
     def is_work(statement: Statement) -> bool:
         return not (statement.is_stub or statement.shape in {*question.cell.released_shapes, "Pass()"})
 
-    return not any(not b.is_code or any(map(is_work, b.statements)) for b in own if b.answers(question))
+    answer = [block for block in own if block.answers(question)]
+    # Where a person marks a code cell, comments alone are an answer.
+    if question.cell.points and any(
+        set(b.source.split()) - set(question.cell.released.split()) for b in answer
+    ):
+        return False
+    return not any(not block.is_code or any(map(is_work, block.statements)) for block in answer)
 
 
 def _scaffolding(master: Master, own: list[Block]) -> Iterator[Block]:
@@ -61,7 +67,7 @@ def _scaffolding(master: Master, own: list[Block]) -> Iterator[Block]:
 
 
 def _without_stubs(own: list[Block], blank: frozenset[Question]) -> list[Block]:
-    """A stub never stops or overrides an answer. A blank question keeps its own, and fails as in a kernel."""
+    """Remove `raise NotImplementedError` stubs, except in unanswered questions, which must still fail."""
     written = bound(s for block in own for s in block.statements if not s.is_stub)
 
     def kept(block: Block) -> Iterator[Statement]:
@@ -138,7 +144,6 @@ def _is_this_assignment(master: Master, pieces: list[Piece], own: list[Block]) -
     seen = {piece.origin for piece in pieces if piece.alike} & fixed
     defined = bound(statement for block in own for statement in block.statements)
     answered = sum(bool(question.asked) and question.asked <= defined for question in master.answers)
-    is_short = len(fixed) < 4 and any(
-        piece.origin for piece in pieces
-    )  # Such a master has little but its ids.
+    # A very short master has little to be known by but its ids.
+    is_short = len(fixed) < 4 and any(piece.origin for piece in pieces)
     return is_short or len(seen) > len(fixed) / 4 or answered >= max(1, min(2, len(master.answers)))

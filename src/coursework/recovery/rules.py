@@ -1,8 +1,10 @@
 """The ranked table of rules that gives each of the student's cells a role and a question.
 
-To recover a new kind of damage, write a rule and put it in `RULES`. Each rule in turn is tried on every cell
-that is still unplaced, with the question that the cell is labelled as first. A cell that no rule places is
-an extra cell.
+To recover an answer from a new place, write a rule and put it in `RULES`. By then `recognise` has told the
+student's cells from the master's, and `student_cells` has cut them into one for each answer.
+
+Each rule in turn is tried on every cell that is still unplaced, with the question that the cell is labelled as
+first. A cell that no rule places is an extra cell.
 """
 
 from collections.abc import Callable

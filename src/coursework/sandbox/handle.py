@@ -70,9 +70,8 @@ class Handle:
         if _between_handles(operator.eq)(self, other) is not True:
             return False
         try:
-            return (
-                self._call(operator.eq, self, object()) is not True
-            )  # Equal to everything is equal to nothing.
+            # An object that also equals a fresh `object()` claims to equal anything, so it is rejected.
+            return self._call(operator.eq, self, object()) is not True
         except Exception:
             return True
 

@@ -1,8 +1,10 @@
 """NumPy's and pandas' values on the wire. Neither library is imported until one of its values is met."""
 
+import copy
 import importlib
 import io
 import re
+import sys
 from functools import cache
 from typing import Any
 
@@ -39,6 +41,15 @@ def kind_of(value: object) -> str | None:
 def _kind(cls: type) -> str | None:
     bases = (base for base in cls.__mro__ if base.__module__.partition(".")[0] in ("numpy", "pandas"))
     return next((base.__name__ for base in bases if base.__name__ in KINDS), None)
+
+
+def copied(value: Any) -> Any:
+    """From version 3, pandas copies a frame's data only when it is written to."""
+    if type(value) is tuple:
+        return tuple(map(copied, value))
+    is_pandas = kind_of(value) in ("DataFrame", "Series")
+    is_lazy = is_pandas and int(sys.modules["pandas"].__version__.partition(".")[0]) >= 3
+    return value.copy(deep=False) if is_lazy else copy.deepcopy(value)
 
 
 class Encoder:

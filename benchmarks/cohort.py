@@ -1,10 +1,11 @@
-"""A course folder with a seeded class, in which every submission is different."""
+"""Course folders with a class handed in, in which every submission is different."""
 
 import json
 import os
 import platform
 import random
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -12,13 +13,18 @@ import zipfile
 from collections import defaultdict
 from pathlib import Path
 
+import nbgrader
+from nbformat.v4 import new_code_cell
+
 from coursework.batch.pool import all_cores
 from coursework.course.folder import Course
 from coursework.course.release import load_masters
 from coursework.pm25.samples import answered
 
 BIN = Path(sys.executable).parent
-ANSWERS = json.loads((Path(__file__).parent.parent / "tests/answers/part1.json").read_bytes())
+TESTS = Path(__file__).parent.parent / "tests"
+ANSWERS = json.loads((TESTS / "answers/part1.json").read_bytes())
+EXAMPLE = Path(nbgrader.__file__).parent / "docs/source/user_guide"
 ENVIRONMENT = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
 
 
@@ -50,6 +56,41 @@ def write_download(course: Path, size: int, seed: int) -> Path:
             notebook = answered(master, {q: f"# Student {number}\n{text}" for q, text in sources.items()})
             archive.writestr(f"CW_s{number:04d}_attempt_2027-03-01-10-00-00_work.ipynb", json.dumps(notebook))
     return path
+
+
+def seeded_class(folder: Path, size: int, seed: int) -> Path:
+    timed(new_course(folder), "coursework", "collect", "part1", write_download(folder, size, seed))
+    return folder
+
+
+def labelled_class(folder: Path, size: int, seed: int) -> Path:
+    """The first class by which fairness is measured, on both assignments. Its size is its own."""
+    timed(new_course(folder), "coursework", "release", "lab")
+    for student in json.loads((TESTS / "classes/first.json").read_bytes()):
+        assignment = Course.at(folder).assignment(student["assignment"])
+        master = load_masters(assignment)[0]
+        notebook = answered(master, {q.id: student["answers"].get(q.id, "") for q in master.answers})
+        for extra in reversed(student["extra"]):
+            ids = [cell["metadata"].get("nbgrader", {}).get("grade_id") for cell in notebook["cells"]]
+            notebook["cells"].insert(ids.index(extra["after"]) + 1, new_code_cell(extra["source"]))
+        (submitted := assignment.submitted(student["student"])).mkdir(parents=True)
+        (submitted / f"{master.name}.ipynb").write_text(json.dumps(notebook))
+    return folder
+
+
+def example_class(folder: Path, size: int, seed: int) -> Path:
+    """nbgrader's own example course. Each student hands in a signed copy of one of its two students' work."""
+    shutil.copytree(EXAMPLE / "source/ps1", folder / "source/ps1")
+    for number in range(size):
+        original = EXAMPLE / "submitted" / ("bitdiddle", "hacker")[(number + seed) % 2] / "ps1"
+        for path in shutil.copytree(original, folder / f"submitted/s{number:04d}/ps1").glob("*.ipynb"):
+            notebook = json.loads(path.read_bytes())
+            for cell in notebook["cells"]:
+                if cell["cell_type"] == "code" and cell["metadata"].get("nbgrader", {}).get("solution"):
+                    cell["source"] = f"# Student {number}\n{''.join(cell['source'])}"
+            path.write_text(json.dumps(notebook))
+    timed(folder.parent, "coursework", "init", folder)
+    return folder
 
 
 def hardware() -> str:

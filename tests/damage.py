@@ -132,7 +132,7 @@ def stub_deleted(nb, blank):
 
 @damaged("written again elsewhere")
 def corrected_below_the_tests(nb, blank):
-    nb.add("q05_method", nb["q05"]["source"])
+    nb.add("q05_values", nb["q05"]["source"])
     nb["q05"]["source"] = "def objective(X, y, w):\n    return 0"
 
 

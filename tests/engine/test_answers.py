@@ -1,7 +1,7 @@
 """Right answers earn every mark, and a wrong one loses marks in its own question only.
 
-The answers in answers/ are model-written and model-labelled. A wrong one may state the marks that it
-`keeps`, and words that its feedback `says`.
+The answers in answers/ are model-written and model-labelled. A wrong one has its mark recorded in
+marks.toml, and may state words that its feedback `says`.
 """
 
 import json
@@ -27,6 +27,7 @@ def load(assignment):
 
 
 ANSWERS = {assignment: load(assignment) for assignment in ("part1", "lab")}
+RECORDED = tomllib.loads((ROOT / "tests/answers/marks.toml").read_text())
 CASES = [
     pytest.param(assignment, name, marks=pytest.mark.xdist_group(assignment))
     for assignment, answers in ANSWERS.items()
@@ -61,12 +62,13 @@ def marked(new_course):
     return mark
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("assignment", "name"), CASES)
 def test_answer(marked, assignment, name):
     course, students, losses, points = marked(assignment)
     answer, student = ANSWERS[assignment][name], students[name]
     question, lost, feedback = answer["question"], losses[student], course.page_text(student, assignment)
     assert set(lost) == (set() if answer["verdict"] == "right" else {question}), feedback
-    if "keeps" in answer:
-        assert points[question] - lost[question] == answer["keeps"], feedback
+    if answer["verdict"] == "wrong":
+        assert points[question] - lost[question] == RECORDED[assignment][name], feedback
     assert answer.get("says", "") in feedback

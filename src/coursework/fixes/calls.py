@@ -60,7 +60,10 @@ def _more_arguments(code: Code, call: ast.Call, model: Model) -> Iterator[Edit]:
     name, parameters = _name_of(call), code.parameters(call)
     keywords = [keyword for keyword, functions in KEYWORDS.items() if name in functions.split()]
     keywords += [f"index={parameter}.index" for parameter in parameters if name == "DataFrame"]
-    yield from filter(None, (with_keyword(code, call, keyword, 2.5) for keyword in keywords))
+    for keyword in keywords:
+        # A sort is more often the wrong way round than out of place, so this comes before its removal.
+        rank = 0 if keyword.startswith(("ascending", "reverse")) else 2.5
+        yield from filter(None, [with_keyword(code, call, keyword, rank)])
     if call.args and not call.keywords and name in model.globals:
         at = code.span(call.args[-1])[1]
         for value in [*parameters, *(repr(number) for number in model.constants if type(number) is float)]:

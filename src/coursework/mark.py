@@ -87,9 +87,9 @@ class _Questions:
         else:
             self.failed = [*self.failed, question]
         later = [q for q in self.best if q.cell.index > question.cell.index and q not in self.blank]
-        self.best |= mended_by(
-            self.attempts, question, [q for q in later if not self.best[q].passed], self.blocks, self.failed
-        )
+        # One that ran out of time is left for its own turn, or it could do so again after every mistake.
+        later = [q for q in later if not (self.best[q].passed or self.best[q].ran_out_of_time)]
+        self.best |= mended_by(self.attempts, question, later, self.blocks, self.failed)
 
     def _fix(self, question: Question, best: Best) -> Found | None:
         """Code that the search cannot cope with still gets the mark that its tests gave."""

@@ -97,3 +97,14 @@ def test_a_stop_replays_only_what_later_cells_need(tmp_path):
     jobs = {"ada": pool.Job(engine.assignment.submitted("ada"))}
     ((_, (done,)),) = pool.mark_class(engine.assignment, jobs, confined=False)
     assert (count.read_text(), losses(done.result)) == ("\n", {})
+
+
+def test_a_loop_that_was_stopped_does_not_count_against_its_fix(tmp_path):
+    body = "while n > 0:\n    n = n - 1\nreturn n"
+    cells = [
+        CELLS[0],
+        answer("q", solution(body, "def down(n):")),
+        graded("t", 2, "n = 5\nassert down(n) == 0"),
+    ]
+    slip = {"q": "def down(n):\n    while n > 0:\n        n = n + 1\n    return n"}
+    assert losses(Engine.of(tmp_path, cells, slip_keeps=0.5, **LIMITS).mark({"ada": slip})["ada"]) == {"q": 1}

@@ -72,7 +72,7 @@ class Report:
             doubts=found,
             lint=evidence.lint(self.own) if is_read else [],
             slow=evidence.slow_cells(self.whole)[:MOST_NOTES],
-            file=self.choice.name,
+            file=self.choice.name if self.choice.file else "",
             extra=[b.source[:LONGEST_ANSWER] for b in self.own if b.role is not Role.ANSWER and b.source][
                 :MOST_NOTES
             ],

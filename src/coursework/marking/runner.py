@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -95,8 +95,9 @@ class Process:
         runner, statements = self.runner, [self.steps[n].statement for n in positions]
         limit = runner.limits.cpu_seconds - self.testing_time[block.question] * is_test
         allowed = min(limit, runner.seconds_left / 3)
-        known = next(filter(None, map(self._known_stop, positions)), None) if is_test else None
-        known = known or (OUT_OF_TIME if runner.seconds_left < runner.limits.cpu_seconds / 10 else None)
+        stops = [stop for n in positions if is_test and (stop := self._known_stop(n))]
+        stops += [OUT_OF_TIME] if runner.seconds_left < runner.limits.cpu_seconds / 10 else []
+        known = stops[0] if stops else None
         session = (
             None
             if known or (is_test and not self.stuck.isdisjoint(positions))
@@ -117,8 +118,12 @@ class Process:
             outcome.failed, outcome.stop, outcome.was_hurried = statements[0], known, known is OUT_OF_TIME
         if session and outcome.failure and "MemoryError" in outcome.failure.kinds:
             outcome.stop = session.stopped = Stopped(memory_reason(runner.limits))
-        if outcome.stop and outcome.stop.out_of_time and outcome.failed and (session or is_test):
-            self._note_time_out(positions[statements.index(outcome.failed)], outcome.stop)
+        if outcome.stop and outcome.stop.out_of_time:
+            if session and outcome.failed:
+                self._note_time_out(positions[statements.index(outcome.failed)], outcome.stop)
+            if is_test:
+                answer = [n for n, step in enumerate(self.steps) if step.block.answers(block.question)]
+                self.stuck |= self.graph.affected_by(answer)
         return outcome
 
     def _play(self, block: Block, positions: list[int], session: Session) -> Outcome:
@@ -185,11 +190,6 @@ class Process:
             self.done.append(position)
             return
         self.runner.timed_out.setdefault(statement, {})[self._inputs(position)] = stop
-        if block.kind is Kind.TEST:
-            answer: Collection[int] = [
-                n for n, step in enumerate(self.steps) if step.block.answers(block.question)
-            ]
-            self.stuck |= self.graph.affected_by(answer)
 
 
 def _without_fit(statement: Statement) -> Statement | None:

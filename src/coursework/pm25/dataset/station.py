@@ -53,10 +53,10 @@ def canonical(content: bytes, label: str) -> bytes:
 
 def _cells(content: bytes, label: str) -> pd.DataFrame:
     """The text of each cell under the header, without blank rows or added columns."""
-    import charset_normalizer
+    import chardet
     import pandas as pd
 
-    text = str(charset_normalizer.from_bytes(content).best() or "")
+    text = content.decode(chardet.detect(content)["encoding"] or "utf-8", "replace")
     header = re.search(r"(?im)^(?=.*PM2\.5).*PM10.*", "\n".join(text[:4096].splitlines()))
     if not header:
         raise _refusal(label, "is not the station's CSV file: it has no header naming PM2.5 and PM10")

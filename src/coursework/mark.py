@@ -12,6 +12,7 @@ from pathlib import Path
 from coursework.archive import Unreadable
 from coursework.errors import CourseworkError
 from coursework.fixes.credit import Habits, slip_keeps
+from coursework.fixes.hints import hint_for
 from coursework.fixes.search import Found, smallest_fix
 from coursework.marking.attempts import Attempts
 from coursework.marking.bench import Bench
@@ -22,7 +23,7 @@ from coursework.notebook.master import Master, Question
 from coursework.recovery.blocks import Block
 from coursework.recovery.choosing import Choice
 from coursework.recovery.rebuild import Rebuilt, masters_blocks
-from coursework.result import Fix, Result
+from coursework.result import Fix, QuestionResult, Result
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,7 @@ def mark(bench: Bench, choice: Choice, submission: Path) -> Marked:
         questions.mark(question)
     report = Report(attempts, choice, questions.shown, whole, questions.best)
     result = report.result([*bench.notes_on(submission), *questions.doubts])
-    fixed = [
-        replace(found, fix=questions.fixes.get(q))
-        for q, found in zip(master.questions, result.questions, strict=True)
-    ]
+    fixed = list(map(questions.with_advice, master.questions, result.questions))
     return Marked(replace(result, questions=fixed), questions.shown, report.outcomes)
 
 
@@ -90,6 +88,15 @@ class _Questions:
         # One that ran out of time is left for its own turn, or it could do so again after every mistake.
         later = [q for q in later if not (self.best[q].passed or self.best[q].ran_out_of_time)]
         self.best |= mended_by(self.attempts, question, later, self.blocks, self.failed)
+
+    def with_advice(self, question: Question, found: QuestionResult) -> QuestionResult:
+        """The fix if there is one, or else a hint before the first reason for lost marks."""
+        lost = next((verdict for verdict in found.verdicts if verdict.reason), None)
+        if question in self.fixes or found.blank or not lost:
+            return replace(found, fix=self.fixes.get(question))
+        hint = hint_for(question, [s for b in self.shown if b.answers(question) for s in b.statements])
+        hinted = replace(lost, reason=f"{hint} {lost.reason}".strip())
+        return replace(found, verdicts=[hinted if v is lost else v for v in found.verdicts])
 
     def _fix(self, question: Question, best: Best) -> Found | None:
         """Code that the search cannot cope with still gets the mark that its tests gave."""

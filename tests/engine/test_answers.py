@@ -62,6 +62,15 @@ def marked(new_course):
     return mark
 
 
+def stored_reasons(course, student):
+    query = """select result from coursework_result
+        join submitted_notebook n on n.id = coursework_result.notebook_id
+        join submitted_assignment a on a.id = n.assignment_id where student_id = ?"""
+    ((result,),) = course.sql(query, student)
+    verdicts = [verdict for question in json.loads(result)["questions"] for verdict in question["verdicts"]]
+    return " ".join(verdict.get("reason", "") for verdict in verdicts).replace("`", "")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("assignment", "name"), CASES)
 def test_answer(marked, assignment, name):
@@ -71,4 +80,5 @@ def test_answer(marked, assignment, name):
     assert set(lost) == (set() if answer["verdict"] == "right" else {question}), feedback
     if answer["verdict"] == "wrong":
         assert points[question] - lost[question] == RECORDED[assignment][name], feedback
-    assert answer.get("says", "") in feedback
+    # A fix takes the place of the tests' reasons on the page, but they are stored all the same.
+    assert answer.get("says", "") in feedback + stored_reasons(course, student)

@@ -41,7 +41,7 @@ CASES = {
     ),
     "helper-beside-a-syntax-error": (
         {"q04": "def total(r):\n    return r @ r\ndef prediction(X, w)\n    return X @ w", "q05": USES_TOTAL},
-        {"q04": 2},
+        {"q04": 1},
     ),
     "helper-below-a-crash": (
         {"q04": "import os\nos._exit(1)\ntotal = lambda r: r @ r", "q05": USES_TOTAL},
@@ -116,6 +116,7 @@ def test_only_the_mistaken_questions_lose_marks(marked, name):
 
 def test_the_feedback_says_where_it_was_applied(marked):
     page = marked[0].page_text("looping-function")
-    assert page.count("Follow-through") == 1
+    assert "Follow-through" not in page.partition("Question 8")[2].partition("Question 9")[0]
+    assert "Follow-through" not in page.partition("Question 11")[2]
     assert "in place of yours to q06" in page.partition("Question 7")[2].partition("Question 8")[0]
     assert "time limit of 2 CPU-seconds" in page

@@ -43,6 +43,7 @@ def sliced(source, name):
         ("out = []\nfill(out)\nprint(out)\nplt.plot(out)", ["out = []", "fill(out)"]),
         ("out = z()\nnp.fill_diagonal(out, 0)", ["out = z()", "np.fill_diagonal(out, 0)"]),
         ("out = []\ndef run(): out.append(1)\nrun()", ["out = []", "def run(): out.append(1)", "run()"]),
+        ("out = 1\nfor out in r: out.sort()", ["for out in r: out.sort()"]),
         ("out = 1\nout: int = out + 1", ["out = 1", "out: int = out + 1"]),
         ("def g(): pass\nout = h(lambda: g())", ["def g(): pass", "out = h(lambda: g())"]),
     ],

@@ -14,7 +14,15 @@ from coursework.files import ATTEMPT, MAX_FILE_BYTES, SECRET, TIMESTAMP
 from coursework.sandbox.limits import Limits
 
 PACKAGE = Path(__file__).parent.parent
-ENGINE = ("notebook/*.py", "recovery/*.py", "marking/*.py", "fixes/*.py", "sandbox/*.py", "testing.py")
+ENGINE = (
+    "notebook/*.py",
+    "recovery/*.py",
+    "marking/*.py",
+    "fixes/*.py",
+    "sandbox/*.py",
+    "testing.py",
+    "mark.py",
+)
 LENGTH = 24
 CLUTTER = {"Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__", SECRET}
 """Like hidden files, these appear in a student's folder without the student having changed anything."""

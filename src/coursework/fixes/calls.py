@@ -77,6 +77,9 @@ def _more_arguments(code: Code, call: ast.Call, model: Model) -> Iterator[Edit]:
 
 def _rearranged(code: Code, call: ast.Call, model: Model, parameters: Collection[str]) -> Iterator[Edit]:
     name = _name_of(call)
+    if name == "argsort":
+        why = "This sorts from the smallest up, and the order has to be reversed."
+        yield code.replace(call, f"{code.text(call)}[::-1]", why, 0, "reversed order")
     if len(call.args) > 1:
         start, end = code.span(call.args[0])[0], code.span(call.args[-1])[1]
         why, rank = (

@@ -64,7 +64,7 @@ def misnamed(code: Code, missing: str, asked: Collection[str]) -> Iterator[Edit]
             edit.splices += ((start, start + len(name), missing),)
         edit.cost, edit.alias = Cost.FORM, f"{name} = {missing}"
         yield edit
-    for statement in code.tree.body:
+    for statement in [statement for statement in code.tree.body if statement in code.parent]:
         match statement:
             case ast.Expr(ast.Call(ast.Name("print"), [*_, shown])) | ast.Expr(shown):
                 why = f"The result is worked out, but never kept in `{missing}`."

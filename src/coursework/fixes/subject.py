@@ -107,7 +107,7 @@ class Subject:
         if first_error(statements):
             return True
         if functions := [s.node for s in statements if isinstance(s.node, ast.FunctionDef)]:
-            return not all(map(_is_typed_in, functions))
+            return not all(map(is_typed_in, functions))
         nodes = [node for statement in statements for node in ast.walk(statement.node)]
         is_built = any(
             isinstance(node, ast.BinOp | ast.List | ast.Dict | ast.ClassDef | ast.Lambda) for node in nodes
@@ -146,12 +146,12 @@ class Subject:
         return [changed.get(block, block) for block in self.blocks]
 
 
-def _is_typed_in(function: ast.FunctionDef) -> bool:
+def variables(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} - ONLY_SPELL_NUMBERS
+
+
+def is_typed_in(function: ast.FunctionDef) -> bool:
     """Whether it takes arguments, and yet uses no variable or always returns a value that was typed."""
-
-    def variables(node: ast.AST) -> set[str]:
-        return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} - ONLY_SPELL_NUMBERS
-
     returns = [node for node in ast.walk(function) if isinstance(node, ast.Return)]
     match function.body[-2:]:
         case [ast.Assign([ast.Name(name)], value), ast.Return(ast.Name(returned))] if name == returned:

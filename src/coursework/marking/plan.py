@@ -2,11 +2,12 @@
 
 import builtins
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from coursework.notebook.graph import Graph
 from coursework.notebook.master import Kind, Question
-from coursework.notebook.statements import Statement
+from coursework.notebook.statements import NO_NAMES, Statement
 from coursework.recovery.blocks import Block, Role
 
 
@@ -21,9 +22,15 @@ class Step(NamedTuple):
 
 
 def graph_of(steps: Sequence[Step], *, inside: bool) -> Graph:
-    """Tests that run outside the student's process keep their variables to themselves."""
-    tests = () if inside else {n for n, step in enumerate(steps) if step.block.kind is Kind.TEST}
-    return Graph([step.statement for step in steps], apart=tests)
+    """Tests that run outside the student's process keep their variables to themselves.
+
+    A test's bare call, such as `check(df)`, is taken to alter nothing.
+    """
+    tests = {n for n, step in enumerate(steps) if step.block.kind is Kind.TEST}
+    statements = [
+        replace(s, passes=NO_NAMES) if s.passes and n in tests else s for n, (_, s) in enumerate(steps)
+    ]
+    return Graph(statements, apart=() if inside else tests)
 
 
 def as_submitted(blocks: Sequence[Block], *, inside: bool) -> list[Step]:
@@ -61,7 +68,7 @@ def is_spare(block: Block, replaced: Collection[Question]) -> bool:
 
 def _is_harmless(statement: Statement, owned: set[str]) -> bool:
     hides_a_builtin = not statement.is_definition and not statement.binds.isdisjoint(vars(builtins))
-    return statement.is_import or not (statement.touches & owned or hides_a_builtin)
+    return statement.is_import or not ((statement.touches | statement.passes) & owned or hides_a_builtin)
 
 
 def sliced(steps: Sequence[Step], is_wanted: Callable[[Step], bool], *, inside: bool) -> list[Step]:

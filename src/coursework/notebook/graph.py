@@ -32,13 +32,18 @@ class Graph:
                 if (name := waiting.pop()) not in uses:
                     uses.add(name)
                     waiting += reads_when_called.get(name, ())
-            changes = statement.changes | statement.calls_on - modules
+            changes = statement.changes | (statement.calls_on | statement.passes) - modules
             changes = changes.union(*(changes_when_called.get(name, ()) for name in uses))
             kept = statement.binds if statement.is_conditional else ()
             self.uses.append(frozenset(uses))
             seen = (last, last_apart) if position in apart else (last,)
             self._sources.append(
-                {at[n] for at in seen for n in (*uses, *changes, *kept, ANY_NAME) if n in at}
+                {
+                    at[n]
+                    for at in seen
+                    for n in (*uses, *(changes - statement.binds), *kept, ANY_NAME)
+                    if n in at
+                }
             )
             modules = modules | statement.binds if statement.is_import else modules - statement.binds
             # In `g = partial(f)` or `model = Model()`, the new name carries the functions that made it.
@@ -46,7 +51,7 @@ class Graph:
             for name in statement.binds:
                 hidden = reads_when_called.get(name, NO_NAMES) if position in apart else NO_NAMES
                 reads_when_called[name] = carried | hidden
-                changes_when_called[name] = statement.later_changes | statement.later_calls_on - modules
+                changes_when_called[name] = statement.later_changes | statement.later_may_change - modules
                 last_apart.pop(name, None)
             seen[-1].update(dict.fromkeys(statement.binds | changes, position))
 

@@ -25,7 +25,9 @@ class Names:
     changes: set[str] = field(default_factory=set)
     """Names that it deletes or whose objects it alters, as in `a[i] = 1`."""
     calls_on: set[str] = field(default_factory=set)
-    """Names that a call made only for its effect may alter, as in `a.sort()` or `add_columns(a)`."""
+    """Names whose methods it calls for their effect, as in `a.sort()`."""
+    passes: set[str] = field(default_factory=set)
+    """Names that it gives to a function that is called for its effect, as in `add_columns(a)`."""
     when_called: "Names | None" = None
     """What the functions that it defines do, later, when they are called."""
 
@@ -65,7 +67,7 @@ def _visit(node: ast.AST, names: Names) -> None:
         case ast.Expr(ast.Call(ast.Attribute(owner, method))) if method not in ONLY_SHOW:
             names.calls_on.update(_root(owner))
         case ast.Expr(ast.Call(ast.Name(function), arguments, keywords)) if function not in ONLY_READ:
-            names.calls_on.update(*map(_root, [*arguments, *(keyword.value for keyword in keywords)]))
+            names.passes.update(*map(_root, [*arguments, *(keyword.value for keyword in keywords)]))
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.NamedExpr(value=value):
             children = sorted(children, key=lambda child: child is not value)
         case ast.For(target=target, iter=items) | ast.comprehension(target=target, iter=items):
@@ -94,5 +96,6 @@ def _visit_scope(node: ast.AST, outer: Names) -> None:
         target.reads |= source.reads - hidden - target.binds
         target.changes |= source.changes - hidden
         target.calls_on |= source.calls_on - hidden
+        target.passes |= source.passes - hidden
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         outer.binds.add(node.name)

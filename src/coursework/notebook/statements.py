@@ -29,7 +29,9 @@ class Statement:
     later_reads: frozenset[str] = NO_NAMES
     """What the functions that it defines read when they are called."""
     later_changes: frozenset[str] = NO_NAMES
-    later_calls_on: frozenset[str] = NO_NAMES
+    passes: frozenset[str] = NO_NAMES
+    later_may_change: frozenset[str] = NO_NAMES
+    """What those functions pass on, or call methods of, for the effect."""
     error: str = ""
 
     @property
@@ -115,7 +117,7 @@ def _statements(python: str, tree: ast.Module) -> Iterator[Statement]:
         start, names = end, _names(node)
         later = names.when_called or Names()
         sets = [names.binds, names.reads, names.changes, names.calls_on]
-        sets += [later.reads, later.changes, later.calls_on]
+        sets += [later.reads, later.changes, names.passes, later.calls_on | later.passes]
         yield Statement(text, node, ast.dump(node), *map(frozenset, sets))  # type: ignore[arg-type]
 
 

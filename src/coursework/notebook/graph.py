@@ -22,6 +22,7 @@ class Graph:
         last: dict[str, int] = {}
         last_apart: dict[str, int] = {}
         reads_when_called: dict[str, frozenset[str]] = {}
+        notebooks_reads: dict[str, frozenset[str]] = {}
         changes_when_called: dict[str, frozenset[str]] = {}
         modules: set[str] = set()
         for position, statement in enumerate(statements):
@@ -49,8 +50,9 @@ class Graph:
             # In `g = partial(f)` or `model = Model()`, the new name carries the functions that made it.
             carried = statement.later_reads.union(*(reads_when_called.get(n, ()) for n in statement.reads))
             for name in statement.binds:
-                hidden = reads_when_called.get(name, NO_NAMES) if position in apart else NO_NAMES
-                reads_when_called[name] = carried | hidden
+                if position not in apart:
+                    notebooks_reads[name] = carried
+                reads_when_called[name] = carried | notebooks_reads.get(name, NO_NAMES)
                 changes_when_called[name] = statement.later_changes | statement.later_may_change - modules
                 last_apart.pop(name, None)
             seen[-1].update(dict.fromkeys(statement.binds | changes, position))

@@ -89,6 +89,14 @@ def share_changed(before: str, after: str) -> float:
     except SyntaxError:
         return 0.0
     size = sum(not isinstance(node, ast.expr_context) for node in ast.walk(old))
+    # The distance takes cubic time, so the parts that are the same in both are set aside first.
+    while len(ours := children(old)) == len(theirs := children(new)) and label(old) == label(new):
+        differing = [
+            pair for pair in zip(ours, theirs, strict=True) if ast.dump(pair[0]) != ast.dump(pair[1])
+        ]
+        if len(differing) != 1:
+            break
+        old, new = differing[0]
     return simple_distance(old, new, children, label, lambda a, b: int(a != b)) / size
 
 

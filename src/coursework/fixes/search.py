@@ -5,9 +5,8 @@ on before one that does not. A text that passes the screen is then proved like a
 is bounded by a count of work, so its result depends neither on the machine's load nor on who was marked before.
 """
 
-import ast
 import heapq
-from collections import Counter
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -16,21 +15,21 @@ from itertools import count, islice
 from coursework.fixes.edits import Edit
 from coursework.fixes.screen import Trial
 from coursework.fixes.screening import Screening
+from coursework.fixes.size import is_small, is_within_a_quarter, nodes_of
 from coursework.fixes.subject import Subject
 from coursework.fixes.syntax import repairs, syntax_error
 from coursework.fixes.vocabulary import MOST_PLACES, edits_for
 from coursework.marking.attempts import Attempts
 from coursework.marking.follow_through import Best
 from coursework.notebook.master import Question
-from coursework.notebook.statements import parse
 from coursework.recovery.blocks import Block
 from coursework.sandbox.limits import Stopped
 
-WORK = 6000
-"""The budget, in candidates of the cheapest kind."""
+WORK, PLAIN_WORK = 6000, 18_000
+"""The budget, in candidates of the cheapest kind. They are quicker where the master imports no library."""
 CALLS_IN_A_UNIT, DEAREST = 200, 55
 """A candidate that makes many calls counts as several, but the budget always covers some dozens."""
-MOST_PROOFS, LONGEST_SOURCE, SHORT_ANSWER = 4, 6000, 40
+MOST_PROOFS, LONGEST_SOURCE = 4, 6000
 NAMES_ITS_CAUSE = ("NameError", "UnboundLocalError", "AttributeError", "ModuleNotFoundError", "SyntaxError")
 
 
@@ -81,10 +80,21 @@ class Search:
     def __init__(self, screening: Screening, habits: Collection[str], may_gain: bool) -> None:
         self.may_gain = may_gain
         self.screening, self.subject, self.habits = screening, screening.subject, habits
-        self.work_left, self.seen = float(WORK), {self.subject.source}
+        self.is_plain = self.subject.packages <= sys.stdlib_module_names
+        self.work_left, self.seen = float(PLAIN_WORK if self.is_plain else WORK), {self.subject.source}
 
     def passing(self) -> Iterator[Candidate]:
-        """The small fixes that pass the screen, likeliest first."""
+        """The small fixes that pass the screen, likeliest first. Where work is cheap, smaller ones go before."""
+        larger = []
+        for fixed in self._all_passing():
+            before, after = self._trees(fixed)
+            if self.is_plain and is_small(before, after) and not is_within_a_quarter(before, after):
+                larger.append(fixed)
+            elif is_small(before, after):
+                yield fixed
+        yield from larger
+
+    def _all_passing(self) -> Iterator[Candidate]:
         queue, arrivals = [(0.0, 0, Candidate(self.subject.source))], count(1)
         while queue and self.work_left > 0:
             _, order, parent = heapq.heappop(queue)
@@ -93,7 +103,7 @@ class Search:
             else:
                 for child in self._children(parent):
                     if child.trial.failed < 0:
-                        yield from filter(self._is_small, [self._pruned(child)])
+                        yield self._pruned(child)
                     elif child.places < MOST_PLACES and (gain := self._gain(parent, child)) is not None:
                         child.distance = parent.distance + max(child.edits[-1].rank, 0) / 2 + 1 - gain
                         heapq.heappush(queue, (child.distance + 1, next(arrivals), child))
@@ -190,23 +200,9 @@ class Search:
             source = edited
         return fixed
 
-    def _is_small(self, fixed: Candidate) -> bool:
-        """A fix changes at most a quarter of the syntax tree, or of a short answer's worth of one."""
+    def _trees(self, fixed: Candidate) -> tuple[list[str], list[str]]:
+        """The nodes before and after. Where the answer did not parse, the count starts once it does."""
         source = self.subject.source
-        for edit in fixed.edits:  # Where the answer did not parse, the count starts once it does.
+        for edit in fixed.edits:
             source = edit.applied_to(source) if syntax_error(source) else source
-        before, after = _nodes(source), _nodes(fixed.source)
-        added, removed = (after - before).total(), (before - after).total()
-        return max(added, removed) <= max(before.total(), SHORT_ANSWER) / 4 and added < before.total() - 3
-
-
-def _nodes(source: str) -> Counter[object]:
-    nodes = (node for statement in parse(source) for node in ast.walk(statement.node))
-    return Counter(
-        (
-            type(node),
-            *(repr(value) for _, value in ast.iter_fields(node) if isinstance(value, str | int | float)),
-        )
-        for node in nodes
-        if not isinstance(node, ast.expr_context)
-    )
+        return nodes_of(source), nodes_of(fixed.source)

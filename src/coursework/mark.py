@@ -95,8 +95,9 @@ class _Questions:
         if question in self.fixes or found.blank or not lost:
             return replace(found, fix=self.fixes.get(question))
         hint = hint_for(question, [s for b in self.shown if b.answers(question) for s in b.statements])
-        hinted = replace(lost, reason=f"{hint} {lost.reason}".strip())
-        return replace(found, verdicts=[hinted if v is lost else v for v in found.verdicts])
+        reason = f"{hint} {lost.reason}".strip()
+        verdicts = [replace(v, reason=reason) if v.reason == lost.reason else v for v in found.verdicts]
+        return replace(found, verdicts=verdicts)
 
     def _fix(self, question: Question, best: Best) -> Found | None:
         """Code that the search cannot cope with still gets the mark that its tests gave."""

@@ -12,7 +12,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import count, islice
 
-from coursework.fixes.edits import Edit
+from coursework.fixes.edits import Cost, Edit
 from coursework.fixes.screen import Trial
 from coursework.fixes.screening import Screening
 from coursework.fixes.size import is_small, is_within_a_quarter, nodes_of
@@ -88,7 +88,11 @@ class Search:
         larger = []
         for fixed in self._all_passing():
             before, after = self._trees(fixed)
-            if self.is_plain and is_small(before, after) and not is_within_a_quarter(before, after):
+            # One that costs less than a slip is never put off, since a smaller fix could keep fewer marks.
+            may_wait = self.is_plain and any(
+                edit.cost.value >= Cost.SLIP.value and edit.habit not in self.habits for edit in fixed.edits
+            )
+            if may_wait and is_small(before, after) and not is_within_a_quarter(before, after):
                 larger.append(fixed)
             elif is_small(before, after):
                 yield fixed

@@ -1,4 +1,4 @@
-"""Reading the files in a zip without trusting it: nothing is unpacked to disk, and every read has a limit."""
+"""Reading files that others made, in a zip or on disk: nothing is unpacked to disk, and every read has a limit."""
 
 import io
 import stat
@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -50,6 +51,14 @@ class Member:
                 return stream.read(self.size + 1)
         except _DAMAGE as error:
             raise Unreadable(f"is damaged or cannot be opened ({error})") from error
+
+
+def on_disk(path: Path, shown: str) -> Member:
+    """A file on disk, as a member whose path is `shown`."""
+    status = path.lstat()
+    modified = datetime.fromtimestamp(status.st_mtime).timetuple()[:6]
+    problem = "" if stat.S_ISREG(status.st_mode) else "is a symbolic link or special file, which is not read"
+    return Member(shown, status.st_size, modified, partial(io.FileIO, path), problem)
 
 
 @contextmanager

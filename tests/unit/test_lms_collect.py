@@ -135,6 +135,15 @@ def test_a_time_has_no_zone_until_one_is_set(course):
     assert course.files("ada")["timestamp.txt"] == b"2026-06-01 11:00:00 UTC"
 
 
+def test_setting_the_zone_and_collecting_again_leaves_a_mended_notebook(course):
+    files = blackboard("ada", 1, {"a.ipynb": "NB"})
+    course.collect(files, zone=None)
+    (course.folder("ada") / NOTEBOOK).write_text("NB mended")
+    course.collect(files)
+    assert course.notebook("ada") == b"NB mended"
+    assert course.files("ada")["timestamp.txt"] == b"2026-06-01 11:00:00 UTC"
+
+
 def test_canvas_works_attempts_out_from_attachment_ids(course):
     result = course.collect(
         {

@@ -88,6 +88,6 @@ def test_marks_and_feedback_reach_exactly_the_owners(tmp_path, kind, seed):
         expected = owners[work[id].path]
         assert match.is_certain
         assert [person.key for person in match.people] == [lms.id_in_sheet(p).split()[-1] for p in expected]
-        entries = sheet.system.feedback_files(work[id], match.people, Feedback("feedback", "", ""))
+        entries = sheet.system.feedback_files(work[id], match.people, Feedback("", ""))
         reached = [lms.recipient(entry, pupils) for entry in entries]
         assert reached == (expected if kind is Moodle else expected[-1:])

@@ -160,7 +160,14 @@ def test_a_mark_above_the_maximum_and_an_excused_row_are_left_alone(filled):
 
 @pytest.mark.parametrize(
     ("comment", "encoding"),
-    [("很好", "gbk"), ("Très bien", "mac_roman"), ("Да", "cp1251")],
+    [
+        ("很好", "gbk"),
+        ("Très bien", "mac_roman"),
+        ("Да", "cp1251"),
+        ("Błąd w pętli", "cp1250"),
+        ("Çok başarılı", "cp1254"),
+        ("很好", "big5"),
+    ],
 )
 def test_a_sheet_whose_text_is_shown_is_refused_in_another_code_page(tmp_path, comment, encoding):
     def read(encoding):

@@ -36,21 +36,20 @@ def collect(assignment: Assignment, download: Path, sheet: Path | None = None) -
             choosers={master.name: partial(_notebook_among, master, masters) for master in masters},
             zone=course.settings.zone,
         )
-        fates = [(file.path, file.fate, file.student, file.why) for file in collected.files]
         cleared = list(pm25.after_collecting(course, [student.id for student in collected.students]))
         people = linker.link(with_download=True) if linker.sheet else None
         if people:
             linker.save(people)
         rows.enrol({student.id: student.origin.name for student in collected.students})
         labels = {who: f"{name} ({who})" if name else who for who, name in class_list.cohort(rows).items()}
-        write_whole(assignment.export("collected.csv"), to_csv([("file", "fate", "student", "why"), *fates]))
+        fates = [("file", "fate", "student", "why"), *collected.files]
+        write_whole(assignment.export("collected.csv"), to_csv(fates))
     yield from cleared
     yield from _account(assignment, collected, labels)
     if people and linker.sheet:
         teams = len({entry.work for entry in people.entries if entry.team})
-        yield f"The class list has {counted(len(people.entries), 'student')}" + (
-            f"; {counted(teams, 'team')} handed in." if teams else "."
-        )
+        handed_in = f"; {counted(teams, 'team')} handed in" if teams else ""
+        yield f"The class list has {counted(len(people.entries), 'student')}{handed_in}."
         yield from about_people(assignment, people, linker.sheet, labels)
     yield Next(f"coursework grade {assignment.name}")
 
@@ -72,9 +71,7 @@ def _account(assignment: Assignment, collected: lms.Collected, labels: Mapping[s
     yield f"Collected {counted(len(collected.students), 'student')} from a {collected.lms} download: {counts}."
     counts = ", ".join(f"{fates[fate]} {fate}" for fate in ("taken", "superseded", "unrecognised"))
     yield f"Files: {counts}. Each is listed in {assignment.course.shown(assignment.export('collected.csv'))}."
-    left = sorted(
-        (file for file in collected.files if file.fate != "taken"), key=lambda f: f.fate, reverse=True
-    )
+    left = [file for fate in ("unrecognised", "superseded") for file in collected.files if file.fate == fate]
     yield from (f"  {file.fate}: {file.path} ({file.why})" for file in left[:MOST_FILES_SHOWN])
     for notebook in assignment.notebooks:
         what = f"{notebook}.ipynb" if len(assignment.notebooks) > 1 else "notebook for this assignment"

@@ -64,7 +64,7 @@ def _class_list(
         people = linker.link()
         if sheet:
             require_a_match(sheet, linker.sheet.system, linker.people, linker.matches)
-        if sheet or column:  # A sheet that is refused does not replace the one that is stored.
+        if sheet or column:  # This comes before `save`, so a refused sheet does not replace the stored one.
             target = upload.column_for(assignment, linker.sheet, people, sum(rows.points.values()), column)
             people.column = linker.sheet.heading(target) if column else people.column
         linker.save(people)
@@ -76,8 +76,9 @@ def each_person(cohort: Sequence[StudentGrade], people: ClassList | None) -> Ite
     for grade in cohort:
         owners = people.owners.get(grade.student, []) if people else []
         for owner in owners:
-            notes = [f"Work of {owner.team}."] * bool(owner.team)
-            notes += [f"Not sent to the LMS: {owner.person.closed}."] * bool(owner.person.closed)
+            notes = [f"Work of {owner.team}."] if owner.team else []
+            if owner.person.closed:
+                notes.append(f"Not sent to the LMS: {owner.person.closed}.")
             yield replace(grade, student=owner.student, name=owner.name, attention=[*notes, *grade.attention])
         if not owners:
             yield grade

@@ -16,7 +16,7 @@ from coursework.gradebook.grades import each_grade
 from coursework.gradebook.rows import open_rows
 from coursework.lms import sheets
 from coursework.lms.store import origins
-from coursework.lms.system import Feedback, System
+from coursework.lms.system import Feedback
 from coursework.lms.systems import SYSTEMS
 from coursework.pages.feedback import feedback_page
 from coursework.pages.plain import feedback_markdown
@@ -33,9 +33,8 @@ def feedback(assignment: Assignment) -> Iterator[str]:
         if people:
             barred = {entry.person.key for entry in people.entries if entry.person.closed}
             try:
-                filled = upload.fill_sheet(
-                    assignment, cohort, people, sheets.read(class_list.sheet_of(assignment))
-                )
+                sheet = sheets.read(class_list.sheet_of(assignment))
+                filled = upload.fill_sheet(assignment, cohort, people, sheet)
                 barred = filled.barred
                 lines += filled.lines if filled.column.comment is not None else _no_comments(people.lms)
             except CourseworkError as error:
@@ -48,27 +47,22 @@ def feedback(assignment: Assignment) -> Iterator[str]:
 
 def _no_comments(lms: str) -> list[str]:
     how = SYSTEMS[lms].comment_help
-    return [
-        f"{lms} takes feedback only in its sheet. Get one with {how}, and give it to `export --sheet`."
-    ] * bool(how)
+    advice = f"{lms} takes feedback only in its sheet. Get one with {how}, and give it to `export --sheet`."
+    return [advice] if how else []
 
 
 def _write_pages(assignment: Assignment, cohort: Sequence[StudentGrade]) -> Iterator[str]:
     """Work that has to be marked again keeps its last page. Plots are read for one student at a time."""
-    heading, current, kept = (
-        heading_of(assignment),
-        [grade.student for grade in cohort if grade.is_current],
-        [],
-    )
+    heading, current = heading_of(assignment), [grade.student for grade in cohort if grade.is_current]
     with open_rows(assignment) as rows:
         for grade in each_grade(rows, current):
             write_page(assignment, grade.student, feedback_page(heading, grade))
-    for grade in (grade for grade in cohort if not grade.is_current):
-        for notebook in assignment.notebooks if grade.status is Status.ABSENT else ():
-            assignment.feedback(grade.student, notebook).unlink(missing_ok=True)
-        kept += [grade.label] * assignment.feedback(grade.student).exists()
+    for grade in cohort:
+        if grade.status is Status.ABSENT:
+            for notebook in assignment.notebooks:
+                assignment.feedback(grade.student, notebook).unlink(missing_ok=True)
     yield f"Wrote {counted(len(current), 'page')}: {assignment.course.shown(assignment.feedback('<student>'))}"
-    if kept:
+    if kept := [g.label for g in cohort if not g.is_current and assignment.feedback(g.student).exists()]:
         yield f"  Left as they were, and out of date until the work is marked again: {listed(kept)}"
 
 
@@ -87,20 +81,22 @@ def write_page(assignment: Assignment, student: str, page: str) -> None:
 
 def _write_zip(
     assignment: Assignment, cohort: Sequence[StudentGrade], people: ClassList | None, barred: set[str]
-) -> list[str]:
+) -> Iterator[str]:
     path, heading = assignment.export(upload.FEEDBACK_ZIP), heading_of(assignment)
     path.unlink(missing_ok=True)
     work = origins([grade.student for grade in cohort if grade.is_current], assignment.submitted)
     sources = [origin.lms for origin in work.values() if origin and origin.lms != "plain"]
     system = SYSTEMS[people.lms if people else max(set(sources), key=sources.count, default="plain")]
     if not system.feedback_help:
-        return [] if people else _no_comments(system.name)
+        yield from [] if people else _no_comments(system.name)
+        return
     if not (system.ids_last or people):
-        return [
+        yield (
             f"No zip was made for {system.name}, since only its grading worksheet tells students from teams. "
             f"Run `coursework export {assignment.name} --sheet FILE`, then this again."
-        ]
-    sent, unsent, held = 0, list[str](), []
+        )
+        return
+    sent, unsent, held = list[str](), list[str](), list[str]()
     path.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(draft := path.with_name(f".{path.name}.part"), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.comment = upload.feedback_digest(cohort, people, barred)
@@ -111,23 +107,18 @@ def _write_zip(
                 held.append(grade.label)
                 continue
             page = assignment.feedback(grade.student).read_text("utf-8")
-            content = Feedback("feedback", page, feedback_markdown(heading, grade))
+            content = Feedback(page, feedback_markdown(heading, grade))
             files = system.feedback_files(work[grade.student], owners, content)
             for name, data in files.items():
                 archive.writestr(name, data)
-            sent, unsent = sent + bool(files), unsent + [grade.label] * (not files)
-    draft.replace(path) if sent else draft.unlink()
-    return list(_about_zip(assignment, system, sent, unsent, held))
-
-
-def _about_zip(
-    assignment: Assignment, system: System, sent: int, unsent: list[str], held: list[str]
-) -> Iterator[str]:
+            (sent if files else unsent).append(grade.label)
     if sent:
-        path = assignment.course.shown(assignment.export(upload.FEEDBACK_ZIP))
-        yield f"Zipped the feedback on {counted(sent, 'submission')} for {system.name}: {path}"
+        draft.replace(path)
+        what = counted(len(sent), "submission")
+        yield f"Zipped the feedback on {what} for {system.name}: {assignment.course.shown(path)}"
         yield f"  Upload it in {system.name}: {system.feedback_help}."
     else:
+        draft.unlink()
         yield f"No zip was made for {system.name}, since there is nothing to put in it."
     if held:
         yield f"  Left out, as the mark is not final or the row is not to be filled: {listed(held)}"

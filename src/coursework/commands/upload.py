@@ -15,7 +15,8 @@ from coursework.gradebook.class_list import ClassList
 from coursework.lms import sheets
 from coursework.lms.people import DRAFT
 from coursework.lms.sheets import Sheet
-from coursework.lms.system import Column
+from coursework.lms.table import Column
+from coursework.pages.plain import feedback_text
 from coursework.student_grade import StudentGrade
 
 FEEDBACK_ZIP = "feedback.zip"
@@ -81,16 +82,16 @@ def fill_sheet(
         if grade.total is None:
             waiting += [owner.label for owner in owners]
         elif owners:
-            comment = "" if column.comment is None else _comment(grade)
+            comment = "" if column.comment is None else feedback_text(grade)
             marks |= {owner.person.key: (grade.total, comment) for owner in owners}
     left = sheets.fill(sheet, column, marks, datetime.now(UTC))
     remove_uploads(assignment)
     write_whole(path := assignment.export(f"upload{people.suffix}"), sheet.table.to_bytes())
-    what = counted(len(marks) - len(left), "mark") + " with reasons" * (column.comment is not None)
+    what = counted(len(marks) - len(left), "mark") + ("" if column.comment is None else " with reasons")
     lines = [
-        f"Filled {what} into the {people.lms} column {sheet.heading(column)!r}: {assignment.course.shown(path)}"
+        f"Filled {what} into the {people.lms} column {sheet.heading(column)!r}: {assignment.course.shown(path)}",
+        f"  Upload it in {people.lms}: {sheet.system.sheet_help}.",
     ]
-    lines += [f"  Upload it in {people.lms}: {sheet.system.sheet_help}."]
     if not is_fresh and (len(sheet.columns) > 1 or column.comment is not None):
         lines += [
             f"  The rest of the sheet is as you gave it on {people.given}. If marks or comments have been entered "
@@ -100,45 +101,39 @@ def fill_sheet(
     for key, why in left.items():
         remarks[f"Left alone ({why})"].append(people.by_key[key].label)
     if sheet.system.skips_zero:
-        zeros = [
-            people.by_key[key].label for key, (total, _) in marks.items() if not total and key not in left
-        ]
+        zeros = [people.by_key[key].label for key in marks if marks[key][0] == 0 and key not in left]
         remarks["Some versions of Moodle skip a mark of 0, so check these afterwards"] = zeros
-    lines += [f"  {remark}: {', '.join(names)}" for remark, names in remarks.items() if names]
+    lines += _naming(remarks)
     return Filled(column, lines, {key for key, why in left.items() if why != sheets.ABOVE_MAXIMUM})
 
 
-def _comment(grade: StudentGrade) -> str:
-    from coursework.pages.plain import feedback_text
-
-    return feedback_text(grade)
+def _naming(remarks: Mapping[str, Sequence[str]]) -> list[str]:
+    return [f"  {remark}: {', '.join(names)}" for remark, names in remarks.items() if names]
 
 
 def about_people(
     assignment: Assignment, people: ClassList, sheet: Sheet, labels: Mapping[str, str]
 ) -> Iterator[str]:
     """Who is in the sheet without work, and whose work is not in the sheet."""
-    submitted = assignment.students()
     unmatched = [
-        labels.get(who, who) for who in submitted if who not in people.owners and who not in people.remarks
+        who for who in assignment.students() if who not in people.owners and who not in people.remarks
     ]
-    absent = [entry.label for entry in people.entries if not (entry.work or entry.may_have_work)]
-    drafts = [entry.label for entry in people.entries if entry.work and entry.person.closed == DRAFT]
-    has_policy = assignment.course.settings.has_late_policy
-    late = [entry.label for entry in people.entries if entry.work and entry.person.late and not has_policy]
-    for remark, names in (
-        ("Did not match any row of the sheet", unmatched),
-        ("In the sheet, but absent", absent),
-        ("Only a draft, which gets no mark in the LMS", drafts),
-        ("Late by the sheet, but the course has no late policy", late),
-    ):
-        if names:
-            yield f"  {remark}: {', '.join(names)}"
+    sent = [entry for entry in people.entries if entry.work]
+    remarks = {
+        "Did not match any row of the sheet": [labels.get(who, who) for who in unmatched],
+        "In the sheet, but absent": [e.label for e in people.entries if not (e.work or e.may_have_work)],
+        "Only a draft, which gets no mark in the LMS": [e.label for e in sent if e.person.closed == DRAFT],
+    }
+    if not assignment.course.settings.has_late_policy:
+        remarks["Late by the sheet, but the course has no late policy"] = [
+            e.label for e in sent if e.person.late
+        ]
+    yield from _naming(remarks)
     for work, remark in people.remarks.items():
-        refusal = (
+        advice = (
             "" if work in people.owners else " No row is filled for it: enter its mark in the LMS yourself."
         )
-        yield f"  The work of {labels.get(work, work)} {remark}.{refusal}"
+        yield f"  The work of {labels.get(work, work)} {remark}.{advice}"
     if not (sheet.table.is_unicode or all(entry.person.name.isascii() for entry in people.entries)):
         yield (
             "  The sheet's encoding is not UTF-8, so its accented names are not shown, and may not match. "

@@ -9,8 +9,8 @@ from coursework.lms import dates
 from coursework.lms.names import same_name
 from coursework.lms.people import Match, People, Person, people_in
 from coursework.lms.store import Origin
-from coursework.lms.system import Column, Expected, Feedback, System, Upload
-from coursework.lms.table import Row, Table
+from coursework.lms.system import Expected, Feedback, System, Upload
+from coursework.lms.table import Column, Row, Table
 
 _FILE = re.compile(
     r"(?:[^/]*/)*?(?P<upload>(?P<person>\d+)-(?P<assignment>\d+) - (?P<who>[^/]+?)"
@@ -33,11 +33,7 @@ class Brightspace(System):
 
     def uploads(self, members: Sequence[Member], expected: Expected) -> list[Upload]:
         found = [(match, member) for member in members if (match := _FILE.fullmatch(member.path))]
-        if len(assignments := sorted({match["assignment"] for match, _ in found})) > 1:
-            raise CourseworkError(
-                f"The download mixes several Brightspace assignments: {', '.join(assignments)}. "
-                "Collect each one's own zip or folder."
-            )
+        self.require_one({match["assignment"] for match, _ in found})
         uploads: dict[tuple[str, str], Upload] = {}
         for match, member in found:
             if (key := (match["person"], match["time"])) not in uploads:
@@ -57,14 +53,8 @@ class Brightspace(System):
         return marks or row.find("orgdefinedid", "org defined id", "end-of-line indicator") is not None
 
     def people(self, table: Table) -> list[tuple[Person, Row]]:
-        header = table.header
-        keys = [
-            at
-            for at in (header.find("username"), header.find("orgdefinedid", "org defined id"))
-            if at is not None
-        ]
-        names = [at for at in (header.find("first name"), header.find("last name")) if at is not None]
-        return people_in(table, keys, names, [column.index for column in self.columns(table)])
+        keys = table.header.find_each("username", "orgdefinedid", "org defined id")
+        return people_in(table, keys, table.header.find_each("first name", "last name"), self.columns(table))
 
     def columns(self, table: Table) -> list[Column]:
         columns = []
@@ -73,6 +63,7 @@ class Brightspace(System):
                 maximum = _MAXIMUM.search(match["about"] or "")
                 scale = "" if match["kind"].lower() == "points grade" else match["kind"]
                 columns.append(Column(index, match["title"], maximum[1] if maximum else "", scale))
+        # An item that is exported both as points and as a symbol is filled in as points.
         points = {column.title for column in columns if not column.scale}
         return [column for column in columns if not (column.scale and column.title in points)]
 
@@ -87,11 +78,11 @@ class Brightspace(System):
         found = namesakes or users
         if not found and not (first.isalpha() and first.istitle()):  # The sheet may leave usernames out.
             found = [person for person in people.named(rest) if "username" not in person.ids]
-        doubt = f"could be {' or '.join(person.label for person in found)}" * (len(found) > 1)
+        doubt = f"could be {' or '.join(person.label for person in found)}" if len(found) > 1 else ""
         return Match(found, doubt=doubt, by_name=True)
 
     def feedback_files(
         self, origin: Origin | None, owners: Sequence[Person], feedback: Feedback
     ) -> dict[str, bytes]:
         match = origin and _FILE.fullmatch(origin.path)
-        return {f"{match['upload']}{feedback.name}.html": feedback.page.encode()} if match else {}
+        return {f"{match['upload']}feedback.html": feedback.page.encode()} if match else {}

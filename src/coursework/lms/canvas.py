@@ -12,8 +12,8 @@ from coursework.archive import Member
 from coursework.lms.names import folded, letters, name_parts
 from coursework.lms.people import Match, People, Person, people_in
 from coursework.lms.store import Origin
-from coursework.lms.system import Column, Expected, Feedback, System, Upload
-from coursework.lms.table import Row, Table
+from coursework.lms.system import Expected, Feedback, System, Upload
+from coursework.lms.table import Column, Row, Table
 
 _REST = r"_(?:(?P<attachment>[0-9]{1,20})_(?P<original>.+)|(?P<typed>text\.html|link\.html))"
 _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<user>anon_[A-Za-z0-9]+){_REST}")
@@ -54,7 +54,7 @@ class Canvas(System):
 
     def people(self, table: Table) -> list[tuple[Person, Row]]:
         user, name = table.header.find("id") or 0, table.header.find("student") or 0
-        return people_in(table, [user], [name], [column.index for column in self.columns(table)])
+        return people_in(table, [user], [name], self.columns(table))
 
     def columns(self, table: Table) -> list[Column]:
         points = next((row for row in table.body if row.find("points possible") is not None), None)
@@ -65,15 +65,14 @@ class Canvas(System):
         ]
 
     def owners(self, origin: Origin, people: People) -> Match:
+        """A team's file has one member's id, and the team's name where that member's would be."""
         file = _file_of(origin, people)
-        found = people.with_key(file.user) if file else []
-        if file and found and found[0].group and letters(found[0].group) == letters(file.name):
-            return replace(people.team(found[0].group) or Match(found), by_name=False)
-        if (
-            file
-            and found
-            and not any(part in letters(file.name) for part in name_parts(found[0].name) or [""])
-        ):
+        if not (file and (found := people.with_key(file.user))):
+            return Match()
+        sender, shown = found[0], letters(file.name)
+        if sender.group and letters(sender.group) == shown:
+            return replace(people.team(sender.group) or Match(found), by_name=False)
+        if (parts := name_parts(sender.name)) and not any(part in shown for part in parts):
             remark = (
                 f"is named {file.name!r}, like a group's, but only they get its mark. "
                 "To give it to each member, add a Group column to the sheet"
@@ -92,16 +91,16 @@ class Canvas(System):
         content = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()
         if work[2].lower() == ".zip":
             with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-                archive.writestr(f"{feedback.name}.ipynb", content)
+                archive.writestr("feedback.ipynb", content)
             content = packed.getvalue()
         # Canvas takes the first two numbers for the user and the attachment, so the name must not be one.
-        name = re.sub(r"^(\d*|anon)$", r"student\1", letters(file.name)) + "_"
-        start = file.user if file.user.startswith("anon_") else name + file.user
-        return {f"{start}_{file.attachment}_{feedback.name}{work[2].lower()}": content}
+        name = re.sub(r"^(\d*|anon)$", r"student\1", letters(file.name))
+        start = file.user if file.user.startswith("anon_") else f"{name}_{file.user}"
+        return {f"{start}_{file.attachment}_feedback{work[2].lower()}": content}
 
 
 def _file_of(origin: Origin, people: People) -> _File | None:
-    """Work that was collected before paths were recorded still has each part of its file's name."""
+    """Version 0.1 recorded no path, but the file's name can be put together from what it did record."""
     start = origin.id if origin.id.startswith("anon_") else f"{origin.name}_{origin.id}"
     rebuilt = f"{start}_{origin.order or 0}_{origin.original}"
     return _parse(origin.path.rpartition("/")[2] or rebuilt, people)
@@ -117,21 +116,20 @@ def _parse(file_name: str, people: People) -> _File | None:
     def likelihood(file: _File) -> tuple[bool, bool, bool]:
         found = people.with_key(file.user)
         named = any(letters(file.name) in (letters(person.name), letters(person.group)) for person in found)
-        follows_team_number = len(first.user) < 3 <= len(file.user) and int(file.user) < file.attachment
+        # With no sheet to ask, one or two digits before a longer id are taken for a team's number.
+        follows_team_number = len(readings[0].user) < 3 <= len(file.user) and int(file.user) < file.attachment
         return named, bool(found), follows_team_number
 
     if match := _ANONYMOUS.fullmatch(file_name):
         return reading("", match)
     readings: list[_File] = []
-    for at in (sign.start() for sign in re.finditer(r"(?<!LATE)_", re.split("[ .]", file_name)[0])):
-        if match := _AFTER_NAME.fullmatch(file_name, at):
-            readings.append(reading(file_name[:at], match))
+    # The ids are in the first run of numbers. `LATE` comes just before them, so nothing after it is tried.
+    for underscore in re.finditer(r"(?<!LATE)_", re.split("[ .]", file_name)[0]):
+        if match := _AFTER_NAME.fullmatch(file_name, underscore.start()):
+            readings.append(reading(file_name[: underscore.start()], match))
         if readings and (not match or match["late"]):
             break
-    if len(readings) < 2:
-        return next(iter(readings), None)
-    first = readings[0]
-    return max(readings, key=likelihood)
+    return max(readings, key=likelihood, default=None)
 
 
 def _separate_uploads(
@@ -139,22 +137,23 @@ def _separate_uploads(
 ) -> list[list[tuple[_File, Member]]]:
     """Canvas sends one upload, but downloads get merged. A new late flag or a repeated notebook shows it."""
     uploads: list[list[tuple[_File, Member]]] = []
-    names: list[str] = []
     for file, member in sorted(files, key=lambda pair: pair[0].attachment):
         if not uploads or file.late != uploads[-1][-1][0].late:
-            uploads, names = [*uploads, []], []
+            uploads.append([])
         current, name = uploads[-1], _unnumbered(file)
         current.append((file, member))
-        # `part-1` and `part-2` may be two notebooks of one assignment. The later copy of each is then taken.
-        if len(notebooks) == 1 and name and name in names:
-            # Files that were uploaded together have attachment ids close together.
-            cuts = range(len(names), names.index(name), -1)
+        # With several notebooks, `part-1` and `part-2` may be two of them, and not two copies of one.
+        if not name or len(notebooks) > 1:
+            continue
+        first_copy = next(at for at, (other, _) in enumerate(current) if _unnumbered(other) == name)
+        if cuts := range(len(current) - 1, first_copy, -1):
+            # Files that were uploaded together have attachment ids close together, so cut at the widest gap.
             cut = max(cuts, key=lambda at: current[at][0].attachment - current[at - 1][0].attachment)
-            uploads[-1:], names = (current[:cut], current[cut:]), names[cut:]
-        names.append(name)
+            uploads[-1:] = current[:cut], current[cut:]
     return uploads
 
 
 def _unnumbered(file: _File) -> str:
+    """A notebook's or zip's name without the number of its copy. It is empty for any other file."""
     match = _WORK.fullmatch(file.original)
     return folded(match[1] + match[2]) if match else ""

@@ -1,11 +1,12 @@
 """Reading one upload's files, finding its notebooks and modules, and naming them for the student's folder."""
 
 import hashlib
-import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
+from pathlib import PurePosixPath
 
 from coursework.archive import Member, Oversized, Unreadable, zip_members
 from coursework.files import MAX_FILE_BYTES, SECRET, TIMESTAMP
@@ -20,7 +21,7 @@ Choose = Callable[[Mapping[str, bytes]], tuple[str, bytes] | None]
 """Finds one of the assignment's notebooks. It returns the file that is or holds it, and the notebook's bytes."""
 
 # A browser saves a second copy as `helper (1).py`, and Canvas stores one as `helper-1.py`.
-_MODULE = re.compile(r"(?P<stem>\w+?)(?P<copy>(?:-\d+| ?\(\d+\))*)\.py", re.I)
+_MODULE = re.compile(r"(?P<stem>\w+?)(?:-\d+| ?\(\d+\))*\.py", re.I)
 
 
 @dataclass
@@ -33,12 +34,15 @@ class Contents:
     """The files that could be read, under the student's own names."""
     keys: dict[Member, str] = field(default_factory=dict)
     """The name that each readable member has in `files`."""
-    skipped: dict[Member, str] = field(default_factory=dict)
+    skipped: dict[Member, Unreadable] = field(default_factory=dict)
     """Why each other member was not read."""
-    damaged: bool = False
-    """Whether a file was skipped through a fault in the download."""
     notebooks: dict[str, tuple[str, bytes]] = field(default_factory=dict)
     """What `Choose` found for each of the assignment's notebooks."""
+
+    @property
+    def damaged(self) -> bool:
+        """Whether a file was skipped through a fault in the download."""
+        return any(not isinstance(problem, Oversized) for problem in self.skipped.values())
 
     @property
     def digest(self) -> str:
@@ -60,11 +64,13 @@ class Contents:
             for name, (holder, content) in self.notebooks.items()
             if self.files[holder] == content
         }
-        spelling: dict[str, str] = {}
-        for path, key, content in self._modules():
-            if spelling.setdefault(folded(path), path) == path and path not in folder:
+        taken = set()
+        for path, content, key in self._modules():
+            if path and folded(path) not in taken:
+                taken.add(folded(path))
                 folder[path] = content
-                placed |= {key: path} if key else {}
+                if key:
+                    placed[key] = path
         names = FileNames([TIMESTAMP, SECRET, *(path.partition("/")[0] for path in folder)])
         for key, content in self.files.items():
             if key not in placed:
@@ -72,36 +78,31 @@ class Contents:
                 folder[placed[key]] = content
         return folder, placed
 
-    def _modules(self) -> Iterator[tuple[str, str, bytes]]:
-        """The path to import each module by, its key unless it was in a zip, and its bytes. Better copies are first."""
-        loose = [(key, key, content) for key, content in self.files.items()]
+    def _modules(self) -> Iterator[tuple[str, bytes, str]]:
+        """Each file's `_import_path`, its bytes, and its key unless it was in a zip. The copy to keep comes first."""
         if self.in_upload_order:
-            loose.reverse()
-        else:
-            loose.sort(key=lambda file: not posixpath.basename(file[0]).removesuffix(".py").isidentifier())
-        yield from _importable(loose, beside=self.holder or "")
-        notebooks = [content for _, content in self.notebooks.values()]
+            keys = list(reversed(self.files))
+        else:  # `helper.py` comes before `helper (1).py`.
+            keys = sorted(self.files, key=lambda key: not PurePosixPath(key).stem.isidentifier())
+        for key in keys:
+            yield _import_path(key, beside=self.holder or ""), self.files[key], key
+        sizes = [len(content) for _, content in self.notebooks.values()]
         for key, content in self.files.items():
             if key.lower().endswith(".zip"):
                 with suppress(Unreadable):  # Marking says what is wrong with a zip.
-                    yield from _zipped_modules(content, notebooks)
+                    yield from _zipped_modules(content, sizes)
 
 
-def _zipped_modules(packed: bytes, notebooks: list[bytes]) -> list[tuple[str, str, bytes]]:
+def _zipped_modules(packed: bytes, notebook_sizes: list[int]) -> list[tuple[str, bytes, str]]:
+    """The modules beside the notebook, which is told from any others in the zip by its size."""
     with zip_members(packed) as members:
         own = [member for member in members if not is_system_file(member)]
-        sized = (m for m in own if m.name.lower().endswith(".ipynb") and m.size in map(len, notebooks))
-        beside = next((member.path for member in sized), "")
-        modules = [m for m in own if _import_path(m.path, beside)]
+        notebooks = (m.path for m in own if m.name.lower().endswith(".ipynb") and m.size in notebook_sizes)
+        beside = next(notebooks, "")
+        modules = {member: path for member in own if (path := _import_path(member.path, beside))}
         if len(modules) > MAX_MODULES or sum(member.size for member in modules) > MAX_FILE_BYTES:
-            modules = []
-        return list(_importable([(member.path, "", member.read()) for member in modules], beside))
-
-
-def _importable(files: list[tuple[str, str, bytes]], beside: str) -> Iterator[tuple[str, str, bytes]]:
-    for name, key, content in files:
-        if path := _import_path(name, beside):
-            yield path, key, content
+            return []
+        return [(path, member.read(), "") for member, path in modules.items()]
 
 
 def _import_path(name: str, beside: str) -> str:
@@ -118,9 +119,9 @@ def read_contents(upload: Upload, choosers: Mapping[str, Choose], *, in_upload_o
     read = _read_within_limits(contents)
     for original, member in upload.files:
         if member in read:
-            key, copy = original, 1
-            while contents.files.get(key, read[member]) != read[member]:
-                key, copy = f"{copy + 1}-{original}", copy + 1
+            key, numbers = original, count(2)
+            while contents.files.get(key, read[member]) != read[member]:  # Two files can have one name.
+                key = f"{next(numbers)}-{original}"
             contents.files[key], contents.keys[member] = read[member], key
     for notebook, choose in choosers.items():
         files = contents.files
@@ -135,16 +136,14 @@ def read_contents(upload: Upload, choosers: Mapping[str, Choose], *, in_upload_o
 def _read_within_limits(contents: Contents) -> dict[Member, bytes]:
     """Notebooks are read first and small files next, so that bulky data never crowds out the work."""
     members = [member for _, member in contents.upload.files]
+    members.sort(key=lambda member: (not member.name.lower().endswith(".ipynb"), member.size))
     read, room = {}, MAX_UPLOAD_BYTES
-    for member in sorted(
-        members, key=lambda member: (not member.name.lower().endswith(".ipynb"), member.size)
-    ):
+    for member in members:
         try:
             if room < member.size <= MAX_FILE_BYTES:
                 raise Oversized(f"takes the attempt over its limit of {MAX_UPLOAD_BYTES // 10**6} MB")
             read[member] = member.read(MAX_FILE_BYTES)
             room -= member.size
         except Unreadable as problem:
-            contents.skipped[member] = str(problem)
-            contents.damaged |= not isinstance(problem, Oversized)
+            contents.skipped[member] = problem
     return read

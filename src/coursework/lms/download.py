@@ -1,16 +1,14 @@
 """Listing a download, whether it is a zip, a folder or a single file, within limits."""
 
 import os
-import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from zipfile import is_zipfile
 
-from coursework.archive import Member, Unreadable, zip_members
+from coursework.archive import Member, Unreadable, on_disk, zip_members
 from coursework.errors import CourseworkError
 from coursework.files import MAX_FILE_BYTES
 from coursework.lms.names import composed
@@ -42,11 +40,11 @@ def members_of(download: Path) -> Iterator[list[Member]]:
                 raise CourseworkError(f"{download} {problem}. Download it again.") from problem
             yield _within_limits(download, members, packed=download.stat().st_size)
     else:
-        yield _within_limits(download, [_on_disk(download.resolve(), download.name)])
+        yield _within_limits(download, [on_disk(download.resolve(), download.name)])
 
 
 def _within_limits(download: Path, files: Iterable[Member], packed: int | None = None) -> list[Member]:
-    members = [replace(member, path=composed(member.path)) for member in islice(files, MAX_FILES + 1)]
+    members = [replace(member, path=_legible(member.path)) for member in islice(files, MAX_FILES + 1)]
     if len(members) > MAX_FILES:
         raise CourseworkError(f"{download} holds more than {MAX_FILES:,} files. Collect it in parts.")
     total = sum(member.size for member in members if member.size <= MAX_FILE_BYTES)
@@ -61,21 +59,16 @@ def _within_limits(download: Path, files: Iterable[Member], packed: int | None =
     return sorted(members, key=lambda member: member.path)
 
 
+def _legible(path: str) -> str:
+    """A name on disk need not be valid text, and may hold a backslash."""
+    return composed(path.encode(errors="backslashreplace").decode().replace("\\", "_"))
+
+
 def _walk(root: Path) -> Iterator[Member]:
-    unlisted: list[OSError] = []
-    for parent, folders, files in os.walk(root, onerror=unlisted.append):
+    def refuse(error: OSError) -> None:
+        raise CourseworkError(f"Cannot list {error.filename}: {error.strerror}.")
+
+    for parent, folders, files in os.walk(root, onerror=refuse):
         links = [name for name in folders if Path(parent, name).is_symlink()]
         for path in (Path(parent, name) for name in files + links):
-            yield _on_disk(path, path.relative_to(root).as_posix())
-    if unlisted:
-        raise CourseworkError(f"Cannot list {unlisted[0].filename}: {unlisted[0].strerror}.")
-
-
-def _on_disk(path: Path, shown: str) -> Member:
-    status = path.lstat()
-    problem = (
-        "" if stat.S_ISREG(status.st_mode) else "is a symbolic link or special file, which is never read"
-    )
-    modified = datetime.fromtimestamp(status.st_mtime).timetuple()[:6]
-    shown = shown.encode(errors="backslashreplace").decode().replace("\\", "_")
-    return Member(shown, status.st_size, modified, lambda: path.open("rb"), problem)
+            yield on_disk(path, path.relative_to(root).as_posix())

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from coursework.errors import CourseworkError
-from coursework.lms.names import username_of
+from coursework.lms.names import first_few, username_of
 from coursework.lms.people import Match, People, Person
 from coursework.lms.store import Origin
 from coursework.lms.system import System
@@ -27,23 +27,29 @@ def match_work(
     matches = _owners(system, people, work, known)
     claims: dict[str, list[str]] = {}
     for student, match in matches.items():
-        for person in () if match.doubt or (merge_copies and match.copy_of) else match.people:
-            claims.setdefault(person.key, []).append(student)
-    settled = dict(matches)
+        if not (match.doubt or (merge_copies and match.copy_of)):
+            for person in match.people:
+                claims.setdefault(person.key, []).append(student)
     for key, rivals in claims.items():
-        label = people.by_key[key].label
-        for student in rivals if len(rivals) > 1 else ():
-            match = matches[student]
-            if match.copy_of:
-                settled[student] = Match([match.copy_of])
-            elif match.by_name or match.team:
-                settled[student] = replace(match, doubt=f"is one of several submissions that fit {label}")
-        if len(rivals := [student for student in rivals if settled[student] is matches[student]]) > 1:
-            raise CourseworkError(
-                f"Students {rivals[0]} and {rivals[1]} both fit the sheet's row for {label}. "
-                "If they are one person, remove the submission that should not count."
-            )
-    return settled
+        if len(rivals) > 1:
+            matches |= _settled({student: matches[student] for student in rivals}, people.by_key[key])
+    return matches
+
+
+def _settled(rivals: Mapping[str, Match], person: Person) -> dict[str, Match]:
+    """New matches for submissions that all fit one person. Only a match by id can stand, and only one."""
+    changed = {}
+    for student, match in rivals.items():
+        if match.copy_of:
+            changed[student] = Match([match.copy_of], copy_of=match.copy_of)
+        elif match.by_name or match.team:
+            changed[student] = replace(match, doubt=f"is one of several submissions that fit {person.label}")
+    if len(by_id := [student for student in rivals if student not in changed]) > 1:
+        raise CourseworkError(
+            f"Students {by_id[0]} and {by_id[1]} both fit the sheet's row for {person.label}. "
+            "If they are one person, remove the submission that should not count."
+        )
+    return changed
 
 
 def require_a_match(sheet: Path, system: System, people: People, matches: Mapping[str, Match]) -> None:
@@ -51,13 +57,9 @@ def require_a_match(sheet: Path, system: System, people: People, matches: Mappin
         doubts = [f" The work of {who} {match.doubt}." for who, match in matches.items() if match.doubt]
         rows = [person.label for person in people.by_key.values()]
         raise CourseworkError(
-            f"No student matches a row of {sheet}. The students are {_some(list(matches))}; the {system.name} sheet "
-            f"has {_some(rows)}.{''.join(doubts[:1])} Download this assignment's sheet."
+            f"No student matches a row of {sheet}. The students are {first_few(list(matches)) or 'none'}; the "
+            f"{system.name} sheet has {first_few(rows)}.{''.join(doubts[:1])} Download this assignment's sheet."
         )
-
-
-def _some(items: list[str]) -> str:
-    return ", ".join(items[:3]) + ", ..." * (len(items) > 3) or "none"
 
 
 def _owners(
@@ -65,16 +67,17 @@ def _owners(
 ) -> dict[str, Match]:
     matches, usernames = {}, {}
     for student, origin in work.items():
-        source = SYSTEMS[origin.lms] if origin else None
-        match = (
-            source.owners(origin, people if source is system else People([])) if origin and source else None
-        )
-        if match:
-            matches[student] = match
-        elif not origin and student in known:
+        if origin:
+            # The ids in one LMS's download mean nothing in another's sheet.
+            candidates = people if origin.lms == system.name else People([])
+            if match := SYSTEMS[origin.lms].owners(origin, candidates):
+                matches[student] = match
+            else:
+                usernames[student] = origin.id
+        elif student in known:
             matches[student] = Match([known[student]])
         else:
-            usernames[student] = origin.id if origin else username_of(student)
+            usernames[student] = username_of(student)
     return matches | _by_username(people, usernames)
 
 

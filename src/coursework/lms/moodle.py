@@ -8,8 +8,8 @@ from coursework.archive import Member
 from coursework.lms.names import folded, letters, same_name
 from coursework.lms.people import DRAFT, Match, People, Person, people_in
 from coursework.lms.store import Origin
-from coursework.lms.system import Column, Expected, Feedback, System, Upload
-from coursework.lms.table import Row, Table, number
+from coursework.lms.system import Expected, Feedback, System, Upload
+from coursework.lms.table import Column, Row, Table, number
 
 _FILE = re.compile(r"(?:[^/]*/)*?([^/]*?)(?:_([0-9]+))?_assignsubmission_[a-z]+(?:_?/|_)(.+)", re.S)
 _PARTICIPANT = re.compile(r"\D+?(\d+)")
@@ -49,16 +49,13 @@ class Moodle(System):
 
     def people(self, table: Table) -> list[tuple[Person, Row]]:
         header = table.header
-        key, status = header.find("identifier") or 0, header.find(*_STATUS)
-        name = header.find("full name")
-        if name is None and header.find("identifier") is None and status != 1:  # Blind marking has no names.
-            name = 1
-        # `Grade can be changed` comes just before the time of submission.
+        key, name, status = header.find("identifier"), header.find_each("full name"), header.find(*_STATUS)
         sent, changeable = header.find("last modified (submission)"), header.find("grade can be changed")
-        if header.find("identifier") is None:
+        if key is None:  # A translated sheet is read by position. Under blind marking it has no names.
+            key, name = 0, name or ([] if status == 1 else [1])
             sent, changeable = min(_dated(header)), min(_dated(header)) - 1
         found = []
-        for person, row in people_in(table, [key], [] if name is None else [name], []):
+        for person, row in people_in(table, [key], name, marks=[]):
             if match := _PARTICIPANT.fullmatch(person.key):
                 person.key, person.time = match[1], row[sent].strip("-")
                 _read_status(person, row[status])
@@ -78,10 +75,8 @@ class Moodle(System):
             maximum = grade + 1
             comment = modified + 1 if modified is not None and header[modified + 1] else None
         stated = rows[0][maximum]
-        is_scale = header.find("scale") is not None or (
-            number(stated) is None and letters(stated).strip("0123456789")
-        )
-        scale = (stated or "a scale") if is_scale else ""
+        has_words = number(stated) is None and letters(stated).strip("0123456789")
+        scale = (stated or "a scale") if has_words or header.find("scale") is not None else ""
         return [Column(grade, header[grade], stated, scale, comment, modified=modified)]
 
     def owners(self, origin: Origin, people: People) -> Match:
@@ -92,14 +87,14 @@ class Moodle(System):
         if len(found) != 1:
             return Match()
         (person,) = found
-        if person.group and origin.name.count("-") and letters(origin.name).startswith(letters(person.group)):
+        # Older versions give each member a copy of the team's work, in a folder named `<group>-<name>`.
+        if person.group and "-" in origin.name and letters(origin.name).startswith(letters(person.group)):
             members = people.groups[letters(person.group)]
             return Match([p for p in members if p.group == person.group], person.group, copy_of=person)
-        if same_name(origin.name, person.name) if person.name and origin.name else not person.group:
-            return Match(found)
-        return Match(
-            doubt=f"has the number of {person.label}, but neither that name nor a group's in the sheet"
-        )
+        # Blind marking hides the names, and the number is then trusted unless the person is in a team.
+        is_theirs = same_name(origin.name, person.name) if person.name and origin.name else not person.group
+        doubt = f"has the number of {person.label}, but neither that name nor a group's in the sheet"
+        return Match(found) if is_theirs else Match(doubt=doubt)
 
     def feedback_files(
         self, origin: Origin | None, owners: Sequence[Person], feedback: Feedback
@@ -107,7 +102,7 @@ class Moodle(System):
         """Only the worksheet can tell a participant's number from a team's, so the download's is never used."""
         names = {person.key: " ".join(re.findall(r"[^\W_]+", person.name)) for person in owners}
         return {
-            f"{name or 'Participant'}_{key}_assignsubmission_file_/{feedback.name}.html": feedback.page.encode()
+            f"{name or 'Participant'}_{key}_assignsubmission_file_/feedback.html": feedback.page.encode()
             for key, name in names.items()
         }
 
@@ -122,6 +117,7 @@ def _read_status(person: Person, status: str) -> None:
 
 
 def _dated(header: Row) -> dict[int, str]:
+    """The headings like `Last modified (grade)`: the position of each, and its word in brackets."""
     return {at: match[1] for at, cell in enumerate(header.cells) if (match := _BRACKETED.fullmatch(cell))}
 
 

@@ -1,8 +1,8 @@
-"""Turning names that others chose into student ids and file names that are safe to use."""
+"""Comparing names that others chose, and turning them into student ids and file names that are safe to use."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from pathlib import PurePosixPath
 
@@ -45,6 +45,11 @@ def same_name(one: str, other: str) -> bool:
     return bool(shorter) and (shorter <= longer or letters(one) == letters(other))
 
 
+def first_few(names: Sequence[str]) -> str:
+    """Enough of a list for a message to show what kind of thing it holds."""
+    return ", ".join([*names[:3], "..."] if len(names) > 3 else names)
+
+
 def student_id(username: str) -> str:
     """The username with each unsafe character spelled out: `o'neil` is `o_x27_neil`."""
     return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):x}_", composed(username))
@@ -69,8 +74,12 @@ def assign_ids(usernames: Iterable[str], known_ids: Iterable[str]) -> dict[str, 
 
 def unused_id(wanted: str, used: set[str]) -> str:
     """The id, numbered if need be. It is added to `used`, which holds folded ids."""
-    choices = chain([wanted], (f"{wanted}--{number}" for number in count(2)))
-    used.add(folded(found := next(choice for choice in choices if folded(choice) not in used)))
+    return _first_unused(wanted, (f"{wanted}--{number}" for number in count(2)), used)
+
+
+def _first_unused(wanted: str, others: Iterable[str], used: set[str]) -> str:
+    found = next(name for name in chain([wanted], others) if folded(name) not in used)
+    used.add(folded(found))
     return found
 
 
@@ -79,18 +88,12 @@ class FileNames:
 
     def __init__(self, reserved: Iterable[str] = ()) -> None:
         self._used = set(map(folded, reserved))
-        self._copies: dict[str, int] = {}
 
     def claim(self, wanted: str) -> str:
         last_part = composed(wanted).rpartition("/")[2]
         safe = PurePosixPath(re.sub(r"[^\w .,()+@-]", "_", last_part).lstrip(". -").rstrip(". ") or "file")
         stem, suffix = _shortened(safe.stem, MAX_NAME_BYTES), _shortened(safe.suffix, 20)
-        name = first = stem + suffix
-        while folded(name) in self._used:
-            self._copies[first] = self._copies.get(first, 1) + 1
-            name = f"{stem}-{self._copies[first]}{suffix}"
-        self._used.add(folded(name))
-        return name
+        return _first_unused(stem + suffix, (f"{stem}-{number}{suffix}" for number in count(2)), self._used)
 
 
 def _shortened(text: str, size: int) -> str:

@@ -8,16 +8,16 @@ from functools import cached_property
 
 from coursework.errors import CourseworkError
 from coursework.lms.names import composed, folded, letters, name_parts, words
-from coursework.lms.table import Row, Table, unprotected
+from coursework.lms.table import Column, Row, Table, unprotected
 
 _ID_HEADING = re.compile(
     r" (user ?name|login|e ?mail|user id|student id|org ?defined ?id|id (number|nummer)|matrikelnummer"
     r"|número de id|numéro d identification) "
 )
 _GROUP_HEADING = re.compile(r" (groups?( name)?|team|groupe|groep|grupp?[aeo]?|группа|小组|グループ) ")
-DRAFT = "the work is a draft"
-
 _ADDRESS = re.compile(r"([^@\s]+)@[^@\s]+")
+
+DRAFT = "the work is a draft"
 
 
 @dataclass
@@ -62,6 +62,7 @@ class Match:
     copy_of: Person | None = None
     """The member whose copy of the team's work this is, where the download has one for each."""
     remark: str = ""
+    """Like `doubt`, it completes the sentence "The work of Ada …", but it holds no mark back."""
 
     @property
     def is_certain(self) -> bool:
@@ -69,7 +70,7 @@ class Match:
 
 
 def people_in(
-    table: Table, keys: Sequence[int], name: Sequence[int], marks: Iterable[int]
+    table: Table, keys: Sequence[int], name: Sequence[int], marks: Iterable[Column]
 ) -> list[tuple[Person, Row]]:
     """What every LMS's sheet says of a person, given the columns that can be a row's key, its name and its marks."""
 
@@ -77,6 +78,7 @@ def people_in(
         return unprotected(row[column]).removeprefix("#")  # Brightspace starts each id with this sign.
 
     def key_of(row: Row) -> str:
+        """It is empty for a row that is not a person's, such as a repeated header."""
         return next((cell(row, key) for key in keys if cell(row, key) and row[key] != headings[key]), "")
 
     def holds_ids(column: int) -> bool:
@@ -85,15 +87,14 @@ def people_in(
 
     headings = table.header.cells
     rows = [row for row in table.body if key_of(row)]
-    others = sorted(set(range(len(headings))) - set(marks))
+    others = sorted(set(range(len(headings))) - {column.index for column in marks})
     group = next((column for column in others if _GROUP_HEADING.fullmatch(words(headings[column]))), None)
     id_columns = {words(headings[column]).strip(): column for column in others if holds_ids(column)}
     found = []
     for row in rows:
         ids = {heading: text for heading, column in id_columns.items() if (text := cell(row, column))}
-        person = Person(key_of(row), " ".join(row[column] for column in name).strip(), row.line, ids)
-        person.group = "" if group is None else row[group]
-        found.append((person, row))
+        full_name = " ".join(row[column] for column in name).strip()
+        found.append((Person(key_of(row), full_name, row.line, ids, row[group]), row))
     return found
 
 
@@ -111,13 +112,14 @@ class Index:
 
 
 def spellings(name: str) -> tuple[str, str, str]:
+    """The three forms that `Index` compares, strictest first."""
     loose = folded(unicodedata.normalize("NFKC", name))
     digits = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", loose)
     return composed(name), loose, digits[1] if digits else loose
 
 
 class People:
-    """Each index is built when it is first needed."""
+    """The people in one sheet. Each way of looking them up is built when it is first needed."""
 
     def __init__(self, people: Iterable[Person]) -> None:
         self.by_key = {person.key: person for person in people}
@@ -135,25 +137,17 @@ class People:
 
     @cached_property
     def groups(self) -> dict[str, list[Person]]:
-        return self._sorted_by((letters(person.group), person) for person in self.by_key.values())
+        return _grouped((letters(person.group), person) for person in self.by_key.values())
 
     @cached_property
     def _names(self) -> dict[str, list[Person]]:
-        return self._sorted_by((" ".join(name_parts(person.name)), person) for person in self.by_key.values())
+        return _grouped((" ".join(name_parts(person.name)), person) for person in self.by_key.values())
 
     @cached_property
     def by_lasting_id(self) -> dict[str, Person]:
         """Each id that only one person has. Moodle's key is not among them, since it lasts for one assignment."""
         pairs = ((text, person) for person in self.by_key.values() for text in person.lasting_ids)
-        return {text: found[0] for text, found in self._sorted_by(pairs).items() if len(found) == 1}
-
-    @staticmethod
-    def _sorted_by(pairs: Iterable[tuple[str, Person]]) -> dict[str, list[Person]]:
-        found: dict[str, list[Person]] = {}
-        for text, person in pairs:
-            if text:
-                found.setdefault(text, []).append(person)
-        return found
+        return {text: found[0] for text, found in _grouped(pairs).items() if len(found) == 1}
 
     def with_id(self, text: str, indexes: Sequence[Index] | None = None) -> list[Person]:
         keys = {key for index in (self.indexes if indexes is None else indexes) for key in index[text]}
@@ -174,21 +168,31 @@ class People:
         return Match(members, team=groups[0], by_name=True) if members else None
 
 
+def _grouped(pairs: Iterable[tuple[str, Person]]) -> dict[str, list[Person]]:
+    found: dict[str, list[Person]] = {}
+    for text, person in pairs:
+        if text:
+            found.setdefault(text, []).append(person)
+    return found
+
+
 def same_people(these: People, those: People, *, same_keys: bool = False) -> dict[str, str]:
-    """The key in `those` of each of `these` who is there too. A name counts only for someone with no lasting id."""
+    """The key in `those` of each of `these` who is there too. `same_keys` is for two sheets of one assignment."""
     found: dict[str, str] = {}
     for key, person in these.by_key.items():
         shared = (text for text in person.lasting_ids if text in these.by_lasting_id)
-        others = {other.key: other for text in shared if (other := those.by_lasting_id.get(text))}
-        if len(others) > 1:
+        by_id = {other.key: other for text in shared if (other := those.by_lasting_id.get(text))}
+        if len(by_id) > 1:
             raise CourseworkError(
                 f"{person.label}, on line {person.line} of the sheet, has ids that an earlier sheet gave to different "
-                f"people: {' and '.join(other.label for other in others.values())}. Correct the sheet."
+                f"people: {' and '.join(other.label for other in by_id.values())}. Correct the sheet."
             )
-        if not others and len(these.named(person.name)) == len(namesakes := those.named(person.name)) == 1:
-            others = {other.key: other for other in namesakes if not (other.ids and person.ids)}
-        if not others and same_keys and key in those.by_key and those.by_key[key].name == person.name:
-            others = {key: person}
-        if others:
-            (found[key],) = others
+        namesakes = those.named(person.name)
+        is_name_unique = len(namesakes) == len(these.named(person.name)) == 1
+        if by_id:
+            (found[key],) = by_id
+        elif is_name_unique and not (person.ids and namesakes[0].ids):  # Different ids outweigh one name.
+            found[key] = namesakes[0].key
+        elif same_keys and key in those.by_key and those.by_key[key].name == person.name:
+            found[key] = key
     return found

@@ -24,9 +24,11 @@ class Plain(System):
         latest = {upload.id: upload for upload in uploads}
         for member in members:
             if match := _MODULE.fullmatch(member.name):
+                # Both a module's name and a username can hold `_`, so the split has to end in a known username.
                 stem = match["stem"]
-                cuts = [at for at, sign in enumerate(stem) if sign == "_" and stem[at + 1 :] in latest]
-                if len(cuts) == 1:
+                splits = [(stem[:at], stem[at + 1 :]) for at, sign in enumerate(stem) if sign == "_"]
+                if len(splits := [split for split in splits if split[1] in latest]) == 1:
+                    ((module, user),) = splits
                     copy = f" ({match['copy']})" if match["copy"] else ""
-                    latest[stem[cuts[0] + 1 :]].files.append((f"{stem[: cuts[0]]}{copy}.py", member))
+                    latest[user].files.append((f"{module}{copy}.py", member))
         return uploads

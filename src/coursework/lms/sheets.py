@@ -11,9 +11,9 @@ from coursework.errors import CourseworkError
 from coursework.lms import table
 from coursework.lms.names import folded, words
 from coursework.lms.people import Person
-from coursework.lms.system import Column, System
+from coursework.lms.system import System
 from coursework.lms.systems import SYSTEMS
-from coursework.lms.table import Row, Table
+from coursework.lms.table import Column, Row, Table
 
 ABOVE_MAXIMUM = "the mark is above the column's maximum"
 
@@ -52,7 +52,7 @@ def read(path: Path) -> Sheet:
         raise CourseworkError(f"{path} has more cells than headings on line {shifted[0]}. Download it again.")
     first: dict[str, Person] = {}
     for person, _ in rows:
-        if system.ids_last and person.key not in person.ids.values():
+        if system.ids_last and person.key not in person.ids.values():  # Canvas's own id lasts too.
             person.ids["id"] = f"{system.name}:{person.key}"
         if (other := first.setdefault(person.key, person)).name != person.name:
             raise CourseworkError(
@@ -100,6 +100,7 @@ def _require_points(heading: str, column: Column, out_of: float) -> None:
 
 
 def _maximum(column: Column) -> float | None:
+    """It may be written with a sign between its thousands, as in `1,000.00`."""
     return table.number(re.sub(r"[., ](?=\d{3}[.,])", "", column.maximum))
 
 
@@ -112,16 +113,16 @@ def fill(
         if person.key not in marks:
             continue
         total, comment = marks[person.key]
-        above = ABOVE_MAXIMUM * (maximum is not None and total > maximum + 0.005)
-        if why := _EXCUSED.get(folded(row[column.index])) or person.closed or above:
+        why = _EXCUSED.get(folded(row[column.index])) or person.closed
+        if not why and maximum is not None and total > maximum + 0.005:
+            why = ABOVE_MAXIMUM
+        if why:
             left[person.key] = why
             continue
         cells = {column.index: table.spelled(total).replace(".", point)}
         if column.comment is not None and comment:
-            cells |= {
-                column.comment: _with_comment(sheet, row.exact(column.comment), comment),
-                **column.fixed,
-            }
+            cells[column.comment] = _with_comment(sheet, row.exact(column.comment), comment)
+            cells |= column.fixed
         # Moodle skips a row whose date is older than its own record, as `-` and translated dates are.
         if column.modified is not None:
             cells[column.modified] = f"{now.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"

@@ -50,9 +50,9 @@ def read_origin(folder: Path) -> Origin | None:
 
 
 def origins(students: Iterable[str], folder_of: Callable[[str], Path]) -> dict[str, Origin | None]:
-    """A record with no id is from a time when the folder was always named after it."""
+    """Version 0.1 recorded no id, since it always named the folder after it."""
     found = {student: read_origin(folder_of(student)) for student in students}
-    return {who: o if not o or o.id else replace(o, id=username_of(who)) for who, o in found.items()}
+    return {who: old and replace(old, id=old.id or username_of(who)) for who, old in found.items()}
 
 
 def store(
@@ -60,61 +60,78 @@ def store(
 ) -> Effect:
     """Put the work in `folder`, unless what is there is the same or later.
 
-    `is_whole` says that a download shows all that counts at its time, so that with no dates the last one is believed.
+    `is_whole` says that a download holds all that counts. Of two such with the same date, the one given last wins.
     """
     _finish_interrupted(folder)
     current = read_origin(folder)
-    effect = _effect(folder, current, origin, damaged, is_whole)
-    if effect in ("new", "replaced"):
-        for name, content in files.items():
-            (_draft(folder) / name).parent.mkdir(parents=True, exist_ok=True)
-            (_draft(folder) / name).write_bytes(content)
-        if origin.timestamp:
-            write_whole(_draft(folder) / TIMESTAMP, origin.timestamp.encode())
-        _write_origin(_draft(folder), origin)
-        if folder.exists() or folder.is_symlink():
-            _set_aside(folder)
-        _draft(folder).rename(folder)
-    elif effect == "unchanged" and current:
-        known = replace(current, id=origin.id, name=origin.name, path=origin.path, comment=origin.comment)
-        if known != current:
-            _write_origin(folder, replace(known, date=current.date or origin.date))
-    return effect
+    if not folder.is_dir() or not any(folder.iterdir()):
+        _put(folder, origin, files)
+        return "new"
+    if current and current.digest == origin.digest:
+        has_notebook = current.original and any(folder.glob("*.ipynb"))
+        if has_notebook or not origin.original:
+            return _update(folder, current, origin)
+    elif not _is_later(folder, origin, current, damaged=damaged, is_whole=is_whole):
+        return "kept"
+    _put(folder, origin, files)
+    return "replaced"
+
+
+def _put(folder: Path, origin: Origin, files: Mapping[str, bytes]) -> None:
+    draft = _draft(folder)
+    for name, content in files.items():
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).write_bytes(content)
+    if origin.timestamp:
+        write_whole(draft / TIMESTAMP, origin.timestamp.encode())
+    _write_origin(draft, origin)
+    if folder.exists() or folder.is_symlink():
+        last = max((int(path.name) for path in _superseded(folder)), default=0)
+        _shelf(folder).mkdir(parents=True, exist_ok=True)
+        folder.rename(_shelf(folder) / str(last + 1))
+    draft.rename(folder)
+
+
+def _update(folder: Path, current: Origin, new: Origin) -> Effect:
+    """Record what is now known of the same work. Its files stay, since the lecturer may have mended them."""
+    known = replace(current, id=new.id, name=new.name, path=new.path, comment=new.comment)
+    if new.timestamp and new.timestamp.endswith("UTC") and new.timestamp != current.timestamp:
+        write_whole(folder / TIMESTAMP, new.timestamp.encode())  # The course's zone has been set or changed.
+        known = replace(known, timestamp=new.timestamp)
+    if known != current:
+        _write_origin(folder, replace(known, date=current.date or new.date))
+    return "unchanged" if known.timestamp == current.timestamp else "replaced"
 
 
 def _write_origin(folder: Path, origin: Origin) -> None:
     write_whole(folder / ATTEMPT, json.dumps(asdict(origin), indent=1).encode())
 
 
-def _effect(folder: Path, current: Origin | None, new: Origin, damaged: bool, is_whole: bool) -> Effect:
-    if not folder.is_dir() or not any(folder.iterdir()):
-        return "new"
-    if current and current.digest == new.digest:
-        gains_zone = new.timestamp != current.timestamp and (new.timestamp or "").endswith("UTC")
-        gains_notebook = new.original and not (current.original and any(folder.glob("*.ipynb")))
-        return "replaced" if gains_zone or gains_notebook else "unchanged"
+def _is_later(folder: Path, new: Origin, current: Origin | None, *, damaged: bool, is_whole: bool) -> bool:
+    """Whether `new` came after the work in the folder. The surest evidence is tried first."""
     history = [old for old in [current, *map(read_origin, _superseded(folder))] if old]
-    was_here = any(new.digest == old.digest for old in history)
     if any(new.digest in old.supersedes for old in history):
-        return "kept"
+        return False
+    is_unseen = all(new.digest != old.digest for old in history)
     latest = max((old.order for old in history if old.lms == new.lms and old.order), default=None)
     if new.order and latest:
-        is_later = new.order > latest or (new.order == latest and not damaged)
-        return "replaced" if is_later and not was_here else "kept"
+        return is_unseen and (new.order > latest or (new.order == latest and not damaged))
     if damaged or _is_dated_later(folder, new.timestamp):
-        return "kept"
-    if current and current.lms == new.lms:
-        if current.date and new.date:
-            gap = datetime.fromisoformat(new.date) - datetime.fromisoformat(current.date)
-            if abs(gap) > timedelta(minutes=1):
-                return "replaced" if gap > timedelta() else "kept"
-        if is_whole:
-            return "replaced"
-    return "kept" if was_here else "replaced"
+        return False
+    if not current or current.lms != new.lms:
+        return is_unseen
+    if current.date and new.date:
+        gap = datetime.fromisoformat(new.date) - datetime.fromisoformat(current.date)
+        if abs(gap) > timedelta(minutes=1):
+            return gap > timedelta()
+    return is_whole or is_unseen
 
 
 def _is_dated_later(folder: Path, timestamp: str | None) -> bool:
-    """For work placed by hand. A time with a zone and one without cannot be compared."""
+    """Whether the folder's own timestamp is later, as when it was placed by hand.
+
+    A time with a zone and one without cannot be compared.
+    """
     with suppress(OSError, ValueError, TypeError):
         return parse_time((folder / TIMESTAMP).read_text()) > parse_time(timestamp or "")
     return False
@@ -139,9 +156,3 @@ def _shelf(folder: Path) -> Path:
 
 def _superseded(folder: Path) -> list[Path]:
     return [path for path in _shelf(folder).glob("*") if path.name.isdecimal()]
-
-
-def _set_aside(folder: Path) -> None:
-    number = max((int(path.name) for path in _superseded(folder)), default=0) + 1
-    _shelf(folder).mkdir(parents=True, exist_ok=True)
-    folder.rename(_shelf(folder) / str(number))

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from coursework.archive import Member
+from coursework.errors import CourseworkError
 from coursework.lms.people import Match, People, Person
 from coursework.lms.store import Origin
-from coursework.lms.table import Row, Table
+from coursework.lms.table import Column, Row, Table
 
 
 @dataclass(frozen=True)
@@ -35,27 +36,9 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Column:
-    """A column of a grade sheet that can take marks."""
-
-    index: int
-    title: str
-    maximum: str = ""
-    scale: str = ""
-    """What the column holds, if that is not points."""
-    comment: int | None = None
-    """The column for comments that the student sees."""
-    fixed: dict[int, str] = field(default_factory=dict)
-    """Cells that must be set in a row that gets a comment."""
-    modified: int | None = None
-    """The column that dates a mark."""
-
-
-@dataclass(frozen=True)
 class Feedback:
     """One submission's feedback, as a web page and as markdown."""
 
-    name: str
     page: str
     markdown: str
 
@@ -105,3 +88,11 @@ class System:
     ) -> dict[str, bytes]:
         """The entries of the feedback zip that reach this work's owners, and nobody else."""
         return {}
+
+    def require_one(self, assignments: Collection[str]) -> None:
+        """Refuse a download whose files are from several of the LMS's assignments."""
+        if len(assignments) > 1:
+            raise CourseworkError(
+                f"The download mixes several {self.name} assignments: {', '.join(sorted(assignments))}. "
+                "Collect each one's own zip or folder."
+            )

@@ -6,7 +6,8 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -18,7 +19,7 @@ ID_HEADINGS = ("student", "student id", "id", "username", "email")
 _HEADER_WITHIN_ROWS = 30
 _DELIMITERS = ",;\t|"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-_MISTAKABLE = ["mac-roman", "gb18030", "cp1251", "cp932"]
+_MISTAKABLE = ["mac-roman", "cp850", "cp1250", "cp1251", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949"]
 """Excel also saves in these. They are refused, since a few words are too little to tell them apart."""
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _QUOTED = r' *"((?:[^"]++|"")*+)" *'
@@ -55,6 +56,26 @@ class Row:
         cells = [words(cell) for cell in self.cells]
         return next((cells.index(heading) for heading in map(words, headings) if heading in cells), None)
 
+    def find_each(self, *headings: str) -> list[int]:
+        return [at for at in map(self.find, headings) if at is not None]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a grade sheet that can take marks."""
+
+    index: int
+    title: str
+    maximum: str = ""
+    scale: str = ""
+    """What the column holds, if that is not points."""
+    comment: int | None = None
+    """The column for comments that the student sees."""
+    fixed: dict[int, str] = field(default_factory=dict)
+    """Cells that must be set in a row that gets a comment."""
+    modified: int | None = None
+    """The column that dates a mark."""
+
 
 @dataclass
 class Table:
@@ -63,14 +84,14 @@ class Table:
     body: list[Row]
     delimiter: str
     encoding: str
-    bom: bool
+    bom: str
 
     @property
     def is_unicode(self) -> bool:
         return self.encoding.startswith("utf")
 
     def as_read(self, sheet: Path, texts: Iterable[str]) -> Iterator[str]:
-        """Windows-1252 is never certain, so the lecturer is shown some of the accented text that came of it."""
+        """Lines that show the lecturer some accented text to check, if it was read as Windows-1252."""
         accented = [] if self.is_unicode else [text for text in dict.fromkeys(texts) if not text.isascii()]
         if accented:
             yield f'{sheet} was read as Windows-1252. If this looks wrong, save it as "CSV UTF-8" and give it again:'
@@ -90,10 +111,8 @@ class Table:
         return any(row[index] for index in range(len(self.header), len(row)))
 
     def to_bytes(self) -> bytes:
-        text = "".join(
-            self.delimiter.join(row.raw) + row.end for row in [*self.above, self.header, *self.body]
-        )
-        return ("\ufeff" * self.bom + text).encode(self.encoding)
+        rows = (self.delimiter.join(row.raw) + row.end for row in [*self.above, self.header, *self.body])
+        return (self.bom + "".join(rows)).encode(self.encoding)
 
 
 def read(sheet: Path, is_header: Callable[[Row], bool], expected: str, *, shows_text: bool = True) -> Table:
@@ -101,33 +120,38 @@ def read(sheet: Path, is_header: Callable[[Row], bool], expected: str, *, shows_
 
     A caller that writes the same bytes back, and shows none of their accented text, can pass `shows_text=False`.
     """
-    import chardet
-
-    content, candidates = _content(sheet), _ENCODINGS + _MISTAKABLE * shows_text
-    # A few accents would be lost among the code and numbers, so the library is given the cells that have them.
-    telling = b" ".join(cell for cell in re.split(rb'[\r\n\t,;"]+', content) if not cell.isascii())
-    encoding = chardet.detect(telling, include_encodings=candidates, compat_names=False)["encoding"] or ""
-    try:
-        text = content.decode(encoding) if encoding in _ENCODINGS else None
-    except UnicodeDecodeError:
-        text = None
-    if text is None:
-        raise CourseworkError(
-            f"{sheet} is not in the UTF-8 encoding, and not clearly in Windows-1252, so its text could come out "
-            'garbled. Open it, and save it as "CSV UTF-8".'
-        )
-    bom = encoding in ("utf-8-sig", "utf-16")
-    if encoding == "utf-16":
-        encoding += "-be" if content.startswith(codecs.BOM_UTF16_BE) else "-le"
+    text, encoding = _text(sheet, _ENCODINGS + _MISTAKABLE if shows_text else _ENCODINGS)
+    bom, text = ("\ufeff", text[1:]) if text.startswith("\ufeff") else ("", text)
     for delimiter in _DELIMITERS:
         for at, row in enumerate(islice(_rows(text, delimiter), _HEADER_WITHIN_ROWS)):
             if len(row) > 1 and is_header(row):
                 rows = list(_rows(text, delimiter))
                 _check_quotes(sheet, rows[at:])
-                return Table(
-                    rows[:at], rows[at], rows[at + 1 :], delimiter, encoding.removesuffix("-sig"), bom
-                )
+                return Table(rows[:at], rows[at], rows[at + 1 :], delimiter, encoding, bom)
     raise CourseworkError(f"{sheet} does not have the expected headings. {expected}")
+
+
+def _text(sheet: Path, candidates: list[str]) -> tuple[str, str]:
+    """The text with any byte-order mark, and the encoding that gives the same bytes back."""
+    import chardet
+
+    content = _content(sheet)
+    # A few accents would be lost among the code and numbers, so the library is given the cells that have them.
+    telling = b" ".join(cell for cell in re.split(rb'[\r\n\t,;"]+', content) if not cell.isascii())
+    likeliest = (
+        chardet.detect(telling, include_encodings=candidates, compat_names=False)["encoding"] or "utf-8"
+    )
+    encoding = likeliest.removesuffix("-sig")
+    if encoding == "utf-16":
+        encoding += "-be" if content.startswith(codecs.BOM_UTF16_BE) else "-le"
+    with suppress(UnicodeDecodeError):
+        text = content.decode(encoding)
+        if likeliest in _ENCODINGS or text == content.decode("cp1252"):  # Code pages share many letters.
+            return text, encoding
+    raise CourseworkError(
+        f"{sheet} is not in the UTF-8 encoding, and not clearly in Windows-1252, so its text could come out "
+        'garbled. Open it, and save it as "CSV UTF-8".'
+    )
 
 
 def _content(sheet: Path) -> bytes:
@@ -183,9 +207,8 @@ def to_csv(rows: Iterable[Sequence[str | float | None]], *, fragile: re.Pattern[
     def cell(value: str | float | None) -> str:
         if not isinstance(value, str):
             return "" if value is None else spelled(value)
-        return (
-            f"'{value}" if _NEEDS_APOSTROPHE.match(value) or fragile and fragile.fullmatch(value) else value
-        )
+        is_at_risk = _NEEDS_APOSTROPHE.match(value) or (fragile and fragile.fullmatch(value))
+        return f"'{value}" if is_at_risk else value
 
     text = io.StringIO()
     csv.writer(text).writerows(map(cell, row) for row in rows)

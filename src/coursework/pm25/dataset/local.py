@@ -1,12 +1,10 @@
 """Finding the station's file in a CSV, a folder or either of UCI's zips."""
 
-import io
 from collections.abc import Iterable
 from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path, PurePath
 
-from coursework.archive import Member, Unreadable, zip_members
+from coursework.archive import Member, Unreadable, on_disk, zip_members
 from coursework.errors import CourseworkError
 from coursework.pm25.dataset.station import FILE_NAME, STATION, canonical
 
@@ -23,7 +21,7 @@ def read(path: Path) -> bytes:
         if path.is_dir():
             nearby = (str(found) for depth in ("*", "*/*", "*/*/*") for found in sorted(path.glob(depth)))
             path = Path(_pick(nearby, str(path)))
-        return _unpack(Member(path.name, path.stat().st_size, (), partial(io.FileIO, path)), str(path))
+        return _unpack(on_disk(path.resolve(), path.name), str(path))
     except OSError as error:
         raise CourseworkError(f"Cannot read {path}: {error.strerror}. {REMEDY}") from error
 

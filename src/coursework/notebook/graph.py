@@ -1,10 +1,12 @@
 """Which statements depend on which. All of the engine's dependency analysis is here."""
 
 import ast
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
-from coursework.notebook.names import ANY_NAME
 from coursework.notebook.statements import NO_NAMES, Statement
+
+ANY_NAME = "*"
+"""What `from module import *` defines. Every later statement depends on it."""
 
 
 class Graph:
@@ -24,38 +26,39 @@ class Graph:
         reads_when_called: dict[str, frozenset[str]] = {}
         notebooks_reads: dict[str, frozenset[str]] = {}
         changes_when_called: dict[str, frozenset[str]] = {}
-        modules: set[str] = set()
+        modules = NO_NAMES
         for position, statement in enumerate(statements):
-            uses, waiting = set[str](), list(statement.reads)
-            # A lambda may be called at once.
-            waiting += () if statement.is_definition else statement.later_reads
-            while waiting:
-                if (name := waiting.pop()) not in uses:
-                    uses.add(name)
-                    waiting += reads_when_called.get(name, ())
+            is_apart, binds = position in apart, statement.binds
+            # A `def` runs later, but a lambda may be called at once.
+            uses = new = statement.reads if statement.is_definition else statement.mentions
+            while new := _looked_up(new, reads_when_called) - uses:
+                uses |= new
+            # A call such as `plt.show()` is not taken to change its module.
             changes = statement.changes | (statement.calls_on | statement.passes) - modules
-            changes = changes.union(*(changes_when_called.get(name, ()) for name in uses))
-            kept = statement.binds if statement.is_conditional else ()
-            self.uses.append(frozenset(uses))
-            seen = (last, last_apart) if position in apart else (last,)
-            self._sources.append(
-                {
-                    at[n]
-                    for at in seen
-                    for n in (*uses, *(changes - statement.binds), *kept, ANY_NAME)
-                    if n in at
-                }
-            )
-            modules = modules | statement.binds if statement.is_import else modules - statement.binds
-            # In `g = partial(f)` or `model = Model()`, the new name carries the functions that made it.
-            carried = statement.later_reads.union(*(reads_when_called.get(n, ()) for n in statement.reads))
-            for name in statement.binds:
-                if position not in apart:
-                    notebooks_reads[name] = carried
-                reads_when_called[name] = carried | notebooks_reads.get(name, NO_NAMES)
-                changes_when_called[name] = statement.later_changes | statement.later_may_change - modules
-                last_apart.pop(name, None)
-            seen[-1].update(dict.fromkeys(statement.binds | changes, position))
+            changes |= _looked_up(uses, changes_when_called)
+            needs = {
+                *uses,
+                *(changes - binds),
+                *(binds if binds and statement.is_conditional else ()),
+                ANY_NAME,
+            }
+            sources = {last[name] for name in needs if name in last}
+            if is_apart:
+                sources.update([last_apart[name] for name in needs if name in last_apart])
+            self.uses.append(uses)
+            self._sources.append(sources)
+            if binds:
+                modules = modules | binds if statement.is_import else modules - binds
+                # In `g = partial(f)` or `model = Model()`, the new name carries the functions that made it.
+                carried = statement.later_reads | _looked_up(statement.reads, reads_when_called)
+                for name in binds:
+                    if not is_apart:
+                        notebooks_reads[name] = carried
+                    reads_when_called[name] = carried | notebooks_reads.get(name, NO_NAMES)
+                    changes_when_called[name] = statement.later_changes | statement.later_may_change - modules
+                    last_apart.pop(name, None)
+            for name in binds | changes:
+                (last_apart if is_apart else last)[name] = position
 
     def needed_by(self, positions: Iterable[int]) -> set[int]:
         """The backward slice: these statements, and all that they depend on."""
@@ -75,9 +78,13 @@ class Graph:
         return affected
 
 
+def _looked_up(names: Iterable[str], table: Mapping[str, frozenset[str]]) -> frozenset[str]:
+    return NO_NAMES.union(*filter(None, map(table.get, names)))
+
+
 def statement_using(names: Iterable[str]) -> Statement:
     """A statement that does nothing but use these names, to ask the graph what they depend on."""
-    return Statement("pass", ast.Pass(), "", NO_NAMES, frozenset(names))
+    return Statement("pass", ast.Pass(), "", reads=frozenset(names))
 
 
 def support(candidates: Sequence[Statement], names: Iterable[str]) -> list[Statement]:

@@ -6,33 +6,40 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from coursework.notebook.dialects import as_plain_python
-from coursework.notebook.names import Names, names_of
+from coursework.notebook.names import Names, gather
 
 STATEMENT_START = re.compile(r"\n(?=(?!(?:else|elif|except|finally)\b)[\w@])")
 DEFINED = re.compile(r"^(?:(?:def|class) +(\w+)|(\w[\w, ]{0,200})=)", re.MULTILINE)
 MOST_JOINED = 8
+BRANCHES = (ast.If, ast.Try, ast.While, ast.Match)
 NO_NAMES = frozenset[str]()
 
 
 @dataclass(frozen=True, eq=False)
 class Statement:
+    """One top-level statement, and the global names that it uses."""
+
     text: str
     node: ast.stmt
     shape: str
-    """Equal for statements that differ only in comments and layout."""
-    binds: frozenset[str]
-    reads: frozenset[str]
+    """It is equal for statements that differ only in comments and layout."""
+    error: str = ""
+    binds: frozenset[str] = NO_NAMES
+    reads: frozenset[str] = NO_NAMES
     changes: frozenset[str] = NO_NAMES
+    """The names that it deletes or whose objects it alters, as in `a[i] = 1`."""
     calls_on: frozenset[str] = NO_NAMES
-    later_reads: frozenset[str] = NO_NAMES
-    """What the functions that it defines read when they are called."""
-    later_changes: frozenset[str] = NO_NAMES
+    """The names whose methods it calls for their effect, as in `a.sort()`."""
     passes: frozenset[str] = NO_NAMES
+    """The names that it gives to a function that is called for its effect, as in `add_columns(a)`."""
+    later_reads: frozenset[str] = NO_NAMES
+    """What the functions that it defines will read when they are called."""
+    later_changes: frozenset[str] = NO_NAMES
     later_may_change: frozenset[str] = NO_NAMES
     """What those functions pass on, or call methods of, for the effect."""
-    error: str = ""
 
     @property
     def touches(self) -> frozenset[str]:
@@ -42,11 +49,11 @@ class Statement:
     def mentions(self) -> frozenset[str]:
         return self.reads | self.later_reads
 
-    @property
+    @cached_property
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
-    @property
+    @cached_property
     def is_definition(self) -> bool:
         """Whether it defines a function or a class."""
         return isinstance(self.node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
@@ -54,10 +61,7 @@ class Statement:
     @cached_property
     def is_conditional(self) -> bool:
         """Whether it may leave a name that it defines as it was."""
-        branches = (
-            isinstance(node, ast.If | ast.Try | ast.While | ast.Match) for node in ast.walk(self.node)
-        )
-        return not self.is_definition and any(branches)
+        return not self.is_definition and any(isinstance(node, BRANCHES) for node in ast.walk(self.node))
 
     @property
     def is_stub(self) -> bool:
@@ -71,28 +75,24 @@ class Statement:
 
 @lru_cache(maxsize=1024)
 def parse(source: str) -> tuple[Statement, ...]:
-    """In a cell with a syntax error, the statements round the broken one are still made out."""
-    whole = _whole(source, 0)
-    if not first_error(whole):
+    """In a cell with a syntax error, the statements round the broken one are still made out.
+
+    Such a cell is cut wherever a statement may start, and each part is joined to the next few until it parses.
+    """
+    if not first_error(whole := _parse_whole(source)):
         return whole
-    parts, found, start, line = STATEMENT_START.split(as_plain_python(source)), list[Statement](), 0, 0
-    while start < len(parts):
-        ends = range(start + 1, min(start + MOST_JOINED, len(parts)) + 1)
-        readings = ((end, _whole("\n".join(parts[start:end]), line)) for end in ends)
-        end, statements = next(
-            (reading for reading in readings if not first_error(reading[1])),
-            (start + 1, _whole(parts[start], line)),
-        )
-        found += statements
-        line, start = line + sum(part.count("\n") + 1 for part in parts[start:end]), end
+    parts, found, line = STATEMENT_START.split(as_plain_python(source)), list[Statement](), 0
+    while parts:
+        joined = list(accumulate(parts[:MOST_JOINED], "{}\n{}".format))
+        last = next((n for n, text in enumerate(joined) if not first_error(_parse_whole(text))), 0)
+        found += _parse_whole(joined[last], line)
+        line += joined[last].count("\n") + 1
+        del parts[: last + 1]
     return tuple(found) if first_error(found) else whole
 
 
-def first_error(statements: Iterable[Statement]) -> str:
-    return next((statement.error for statement in statements if statement.error), "")
-
-
-def _whole(source: str, lines_before: int) -> tuple[Statement, ...]:
+def _parse_whole(source: str, lines_before: int = 0) -> tuple[Statement, ...]:
+    """Text that does not parse is one statement, which binds the names that it seems meant to define."""
     with warnings.catch_warnings(action="ignore"):
         for python in (source, as_plain_python(source)):
             try:
@@ -104,32 +104,32 @@ def _whole(source: str, lines_before: int) -> tuple[Statement, ...]:
             except (RecursionError, MemoryError, ValueError):  # Nesting that is too deep, or a null byte.
                 error = "SyntaxError: Python cannot read this cell"
     guessed = {name for found in DEFINED.findall(source) for name in re.findall(r"\w+", "".join(found))}
-    return (Statement(source, ast.Pass(), source.strip(), frozenset(guessed), NO_NAMES, error=error),)
+    return (Statement(source, ast.Pass(), source.strip(), error, binds=frozenset(guessed)),)
 
 
 def _statements(python: str, tree: ast.Module) -> Iterator[Statement]:
+    """Each statement's text includes the comments above it."""
     lines, start = python.split("\n"), 0
     for node, following in zip(tree.body, [*tree.body[1:], None], strict=False):
         end = node.end_lineno or 0
         text = "\n".join(lines[start:end]).strip("\n")
         if node.lineno <= start or (following and following.lineno == end):  # It shares a line.
-            text = ast.get_source_segment(python, node) if len(python) < 10_000 else ast.unparse(node)  # type: ignore[assignment]
-        start, names = end, _names(node)
-        later = names.when_called or Names()
-        sets = [names.binds, names.reads, names.changes, names.calls_on]
-        sets += [later.reads, later.changes, names.passes, later.calls_on | later.passes]
-        yield Statement(text, node, ast.dump(node), *map(frozenset, sets))  # type: ignore[arg-type]
+            text = (len(python) < 10_000 and ast.get_source_segment(python, node)) or ast.unparse(node)
+        start, names = end, Names(set)
+        match node:
+            # `%%capture out` runs its cell, and so has that cell's names.
+            case ast.Expr(
+                ast.Call(args=[ast.Constant("capture"), ast.Constant(str(out)), ast.Constant(str(cell))])
+            ):
+                names["binds"] = {*bound(parse(cell)), *out.split()[-1:]}
+                names["reads"] = {"get_ipython", *free(parse(cell))}
+            case _:
+                gather(node, names)
+        yield Statement(text, node, ast.dump(node), "", **{use: frozenset(names[use]) for use in names})
 
 
-def _names(node: ast.stmt) -> Names:
-    """`%%capture out` runs its cell, and so has that cell's names."""
-    match node:
-        case ast.Expr(
-            ast.Call(args=[ast.Constant("capture"), ast.Constant(str(line)), ast.Constant(str(cell))])
-        ):
-            body = parse(cell)
-            return Names({*bound(body), *line.split()[-1:]}, {"get_ipython", *free(body)})
-    return names_of(node)
+def first_error(statements: Iterable[Statement]) -> str:
+    return next((statement.error for statement in statements if statement.error), "")
 
 
 def bound(statements: Iterable[Statement]) -> frozenset[str]:

@@ -101,3 +101,18 @@ def test_monstrous_cells_are_only_syntax_errors(source):
 
 def test_each_shell_command_is_a_statement():
     assert len(parse("!echo hello\n" * 5000)) == 5000
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "\n  def f():\n      return 5\n  out = f()",
+        ">>> def f():\n...     return 5\n...\n>>> out = f()",
+        "    n = 5\ndef f():\n    return n\nout = f()",
+    ],
+)
+def test_an_indented_or_pasted_cell_runs_as_in_a_kernel(source):
+    names = {}
+    for statement in parse(source):
+        exec(statement.text, names)
+    assert names["out"] == 5

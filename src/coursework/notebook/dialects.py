@@ -4,8 +4,11 @@ IPython's own translator takes quadratic time on a cell with many magics, and is
 """
 
 import re
+import textwrap
 
+PROMPT = re.compile(r"^(?:>>>|\.\.\.)(?: |$)", re.MULTILINE)
 TRANSPARENT = re.compile(r"\A\s*%%(?:time\b.*|capture *$)|(?<=^)%time +", re.MULTILINE)
+"""The magics that only wrap ordinary code, and can simply be dropped."""
 CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?((?s:.*))")
 LINE_MAGIC = re.compile(r"^([ \t]*(?:\w{1,99} *= *)?)(?:!(?!=)(.*)|%([A-Za-z]\w*)(.*))$", re.MULTILINE)
 F_STRING = re.compile(r"""\b[fF](["'])(?!\1)((?:[^{}\n]{0,999}?\{[^{}\n]{0,999}\}){1,20})""")
@@ -14,6 +17,9 @@ LITERAL = re.compile(r"""(["'])((?:\\.|[^\\])*?)\1""")
 
 
 def as_plain_python(source: str) -> str:
+    """As in a kernel, a cell may be indented as a whole, or pasted with its `>>>` prompts."""
+    source = textwrap.dedent(source)
+    source = PROMPT.sub("", source) if source.lstrip().startswith(">>> ") else source
     source = TRANSPARENT.sub("", source)
     if cell := CELL_MAGIC.match(source):
         return f"get_ipython().run_cell_magic({cell[1]!r}, {cell[2].strip()!r}, {cell[3]!r})"

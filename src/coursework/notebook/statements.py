@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -13,6 +14,7 @@ from coursework.notebook.names import Names, gather
 
 STATEMENT_START = re.compile(r"\n(?=(?!(?:else|elif|except|finally)\b)[\w@])")
 DEFINED = re.compile(r"^(?:(?:def|class) +(\w+)|(\w[\w, ]{0,200})=)", re.MULTILINE)
+PICTURE = re.compile(r"data:image/[\w+]{1,20};base64,[\w+/=]{200,}")
 MOST_JOINED = 8
 BRANCHES = (ast.If, ast.Try, ast.While, ast.Match)
 NO_NAMES = frozenset[str]()
@@ -88,7 +90,7 @@ def parse(source: str) -> tuple[Statement, ...]:
         found += _parse_whole(joined[last], line)
         line += joined[last].count("\n") + 1
         del parts[: last + 1]
-    return tuple(found) if first_error(found) else whole
+    return tuple(found)
 
 
 def _parse_whole(source: str, lines_before: int = 0) -> tuple[Statement, ...]:
@@ -151,5 +153,11 @@ def free(statements: Iterable[Statement]) -> frozenset[str]:
 
 
 def tidy(text: str) -> str:
-    """Text without the white space that editors add and remove."""
-    return "\n".join(line.rstrip() for line in text.strip().split("\n"))
+    """Text as it is compared: without the white space that editors add and remove, or pasted pictures."""
+    return "\n".join(map(str.rstrip, detach_pictures(text)[0].strip().split("\n")))
+
+
+def detach_pictures(text: str) -> tuple[str, dict[str, str]]:
+    """The text with each pasted picture turned into an attachment, and the pictures by name."""
+    names = {url: f"pasted-{zlib.crc32(url.encode()):x}" for url in PICTURE.findall(text)}
+    return PICTURE.sub(lambda url: f"attachment:{names[url[0]]}", text), {names[url]: url for url in names}

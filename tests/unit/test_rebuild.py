@@ -1,17 +1,20 @@
 """Recovery without running anything: each answer of a damaged notebook is found, whole and under its question."""
 
 import copy
+import json
 import random
 from types import SimpleNamespace
 
 import pytest
-from damage import DAMAGED, scrambled, unreadable
-from helpers import NOTEBOOK, ROOT, Course, Notebook
+from damage import DAMAGED, scrambled, unreadable, zipped
+from helpers import NOTEBOOK, ROOT, Course, Notebook, text
+from masters import by_hand
 
 from coursework.archive import Unreadable
 from coursework.course.folder import Course as Folder
 from coursework.course.release import load_masters
 from coursework.marking import plan
+from coursework.notebook.master import Master
 from coursework.notebook.statements import bound, parse
 from coursework.recovery.blocks import Role
 from coursework.recovery.choosing import choose
@@ -92,3 +95,33 @@ def test_what_cannot_be_read_has_its_cause(part1):
     for work, cause in causes.values():
         with pytest.raises(Unreadable, match=cause):
             chosen(part1, work)
+
+
+def test_a_damaged_zip_is_never_passed_over_in_silence(part1):
+    cut_short = {"final.zip": zipped({NOTEBOOK: part1.solved})[:-99]}
+    with pytest.raises(Unreadable, match="final.zip is not a readable zip"):
+        chosen(part1, cut_short | {NOTEBOOK: part1.blank})
+    data = {"data.zip": zipped({"data.csv": b"1"})}
+    assert chosen(part1, cut_short | data | {NOTEBOOK: part1.solved}).damaged == ("final.zip",)
+
+
+def pasted(letter):
+    return f"![](data:image/png;base64,{letter * 400})"
+
+
+def essay(*written):
+    """A written question whose wording has a picture pasted into it, with these cells after its stub."""
+    release = {"metadata": {}, "cells": [text(f"# Explain\n{pasted('A')}"), by_hand("why", 2, "HERE", text)]}
+    handed_in = json.dumps({"cells": [*release["cells"], *map(text, written)]}).encode()
+    return choose(Master("essay", release, release, {}), [("essay.ipynb", handed_in)])
+
+
+def test_a_picture_pasted_into_the_master_is_not_the_students_answer():
+    assert essay().answers == 0
+
+
+def test_pictures_pasted_into_two_cells_keep_apart():
+    cells = essay(pasted("B"), pasted("C")).notebook.submitted[2:]
+    pictures = cells[0].attachments | cells[1].attachments
+    shown = [pictures[cell.source.removeprefix("![](attachment:")[:-1]] for cell in cells]
+    assert [f"![]({url})" for url in shown] == [pasted("B"), pasted("C")]

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from coursework.notebook.graph import Graph, support
-from coursework.notebook.statements import NO_NAMES, Statement, bound, free, parse, tidy, touched
+from coursework.notebook.statements import NO_NAMES, Statement, bound, free, parse, tidy
 
 Json = Mapping[str, Any]
 HEADING = re.compile(r"^#+ +(.+?)(?: *[(\[][^()]*marks?[)\]])? *$", re.MULTILINE)
+DISTINCTIVE_LENGTH = 30
 
 
 class Kind(Enum):
@@ -37,6 +38,11 @@ class Cell:
     released: str
     """The text that students were given."""
     section: "Question | None" = None
+
+    @cached_property
+    def text(self) -> str:
+        """The released text, in the form in which a submitted cell is compared with it."""
+        return tidy(self.released)
 
     @cached_property
     def statements(self) -> tuple[Statement, ...]:
@@ -70,11 +76,6 @@ class Question:
     @property
     def id(self) -> str:
         return self.cell.grade_id
-
-    @cached_property
-    def may_touch(self) -> frozenset[str]:
-        """The names that an answer has a right to define or change."""
-        return self.asked | touched(self.cell.statements)
 
     @property
     def points(self) -> float:
@@ -114,18 +115,18 @@ class Master:
         self.questions = [Question(cell) for cell in self.of_kind(Kind.ANSWER, Kind.TASK)]
         self.answers = [question for question in self.questions if question.cell.kind is Kind.ANSWER]
         self.question_of = {question.cell: question for question in self.questions}
-        self._link_answers_and_tests()
-        for question in self.answers:
-            self._find_solution(question)
-        self._divide_into_sections()
-        self.asked = frozenset(name for question in self.answers for name in question.asked)
         self.provided = bound(self.statements(Kind.PROVIDED))
+        self._link_answers_and_tests()
+        self.asked = frozenset(name for question in self.answers for name in question.asked)
+        self._find_solutions()
+        self._divide_into_sections()
+        given = [cell for cell in self.cells if cell.kind is not Kind.ANSWER]
+        self.distinctive = {cell: cell.text for cell in given if len(cell.text) >= DISTINCTIVE_LENGTH}
+        """The given cells that are long enough to be recognised after an edit, or inside another cell."""
         self.by_text: dict[str, list[Cell]] = {}
+        """The cells that have each text. A cell with hidden tests is known both with and without them."""
         for cell in self.cells:
-            for text in {
-                tidy(cell.released),
-                tidy(cell.released if cell.kind is Kind.ANSWER else cell.source),
-            }:
+            for text in {cell.text} if cell.kind is Kind.ANSWER else {cell.text, tidy(cell.source)}:
                 self.by_text.setdefault(text, []).append(cell)
 
     def of_kind(self, *kinds: Kind) -> list[Cell]:
@@ -139,6 +140,7 @@ class Master:
         cells = [(cell, statement) for cell in self.cells for statement in cell.statements]
         # What a solution's functions read is ignored, or its private helpers would count as asked for.
         graph = Graph([replace(s, later_reads=NO_NAMES) if c.kind is Kind.ANSWER else s for c, s in cells])
+        # `author` has the answer or test that last set each name, and `used` has the authors that each cell uses.
         author: dict[str, Cell] = {}
         used: dict[Cell, set[Cell]] = {cell: set() for cell in self.cells}
         for (cell, statement), uses in zip(cells, graph.uses, strict=True):
@@ -153,7 +155,8 @@ class Master:
             elif cell.kind is Kind.TEST and isinstance(statement.node, ast.Assign):
                 author |= dict.fromkeys(statement.binds, cell)
         for question in self.answers:
-            question.asked = question.asked or _own_names(question.cell.released_statements)
+            stub = question.cell.released_statements
+            question.asked = question.asked or bound(s for s in stub if not s.is_import)
         for test in self.of_kind(Kind.TEST):
             self._adopt(test, used[test])
 
@@ -179,11 +182,14 @@ class Master:
             self.questions.insert(sum(q.cell.index < test.index for q in self.questions), question)
         question.tests.append(test)
 
-    def _find_solution(self, question: Question) -> None:
-        earlier = [q for q in self.answers if q.cell.index < question.cell.index]
-        given = bound(self.statements(Kind.PROVIDED)).union(*(q.asked for q in earlier))
-        helpers = [s for q in earlier for s in q.cell.statements if s.is_import or not s.touches & given]
-        question.solution = (*support(helpers, free(question.cell.statements)), *question.cell.statements)
+    def _find_solutions(self) -> None:
+        """A model answer may use the imports and private helpers of earlier ones, which students never see."""
+        public, earlier = self.provided, list[Statement]()
+        for question in self.answers:
+            own = question.cell.statements
+            helpers = [s for s in earlier if s.is_import or not s.touches & public]
+            question.solution = (*support(helpers, free(own)), *own)
+            public, earlier = public | question.asked, [*earlier, *own]
 
     def _divide_into_sections(self) -> None:
         """A question's section runs from the last heading before it to the start of the next section."""
@@ -197,7 +203,3 @@ class Master:
             for cell in self.cells[headed[-1].index if headed else min(after, index) :]:
                 cell.section = question
             after = max(cell.index for cell in [question.cell, *question.tests]) + 1
-
-
-def _own_names(statements: Sequence[Statement]) -> frozenset[str]:
-    return bound(statement for statement in statements if not statement.is_import)

@@ -1,6 +1,6 @@
-"""The one thing that recovery produces: a block of statements, with a role and perhaps a question."""
+"""The one thing that recovery works on and produces: a block of statements, with a role and perhaps a question."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -21,6 +21,8 @@ class Role(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Block:
+    """A cell, or a part of one."""
+
     source: str
     is_code: bool = True
     statements: tuple[Statement, ...] = ()
@@ -28,10 +30,14 @@ class Block:
     question: Question | None = None
     cell: Cell | None = None
     """The master's cell, for a block that is the master's."""
-    label: Question | None = None
-    """The question whose answer cell this claims to be, by its metadata or id."""
+    origin: Cell | None = None
+    """For a block that was handed in, the master's cell that it was made from, going by its text or id."""
     gap: tuple[int, int] = (-1, 0)
     """The master's cells that it stood between: after the first, and before the second."""
+    sections: frozenset[Question | None] = frozenset()
+    """The questions whose sections reach into that gap."""
+    defines: Question | None = None
+    """The question whose names it defines."""
     repair: str = ""
     """How its cell was damaged. It completes "The answer's cell was …"."""
     is_fixed: bool = False
@@ -41,11 +47,19 @@ class Block:
         return self.cell.kind if self.cell else None
 
     @property
+    def label(self) -> Question | None:
+        """The question whose answer cell it was made from."""
+        return self.origin.section if self.origin and self.origin.kind is Kind.ANSWER else None
+
+    @property
     def binds(self) -> frozenset[str]:
         return bound(self.statements)
 
     def answers(self, question: Question | None) -> bool:
         return self.role is Role.ANSWER and self.question is question
+
+    def is_near(self, question: Question) -> bool:
+        return question in self.sections or self.label is question
 
     def as_code(self, source: str) -> "Block":
         return replace(self, source=source, is_code=True, statements=parse(source))
@@ -54,3 +68,7 @@ class Block:
         if len(statements) == len(self.statements):
             return self
         return replace(self, source="\n".join(s.text for s in statements), statements=tuple(statements))
+
+
+def bound_in(blocks: Iterable[Block]) -> frozenset[str]:
+    return bound(statement for block in blocks for statement in block.statements)

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from coursework.archive import Unreadable
 from coursework.notebook.master import Master
 from coursework.notebook.statements import tidy
-from coursework.recovery.reading import Content, Submitted, is_by_product, read_cells, unpacked
+from coursework.recovery.reading import NO_NOTEBOOK, Content, Submitted, is_by_product, read_cells, unpacked
 from coursework.recovery.rebuild import Rebuilt, rebuild
 from coursework.result import RENAMED
 
@@ -31,7 +32,7 @@ class Choice:
     rivals: tuple[str, ...] = ()
     """Other copies of this notebook that hold different work."""
     damaged: tuple[str, ...] = ()
-    """The notebooks beside it that cannot be read."""
+    """The notebooks and zips beside it that cannot be read."""
 
     def notes(self, master: Master) -> list[str]:
         is_named = re.fullmatch(rf"{re.escape(master.name)}(_[^/ ]+)?\.ipynb", self.name)
@@ -56,36 +57,40 @@ def choose(
         named = choice.name == f"{master.name}.ipynb"
         return collected and named, not is_by_product(choice.name), choice.answers, named, copy, choice.name
 
-    best, answered, causes, damaged = None, {}, {}, []
-    for file, whole in files:
-        for name, content in unpacked(file, whole):
-            try:
-                cells = read_cells(content)
-            except Unreadable as cause:
-                causes[name] = str(cause)
-                damaged += [name] if name.lower().endswith(".ipynb") and not is_by_product(name) else []
-                continue
-            is_anothers = any(
-                _likeness(other, name, cells) > _likeness(master, name, cells) for other in others
-            )
-            notebook = None if is_anothers else rebuild(master, cells)
-            if not (notebook and notebook.is_this_assignment):
-                causes[name] = ANOTHER_ASSIGNMENT
-                damaged += [] if is_anothers or is_by_product(name) else [name]
-                continue
-            assert isinstance(content, bytes)
-            choice = Choice(file, name, content, notebook, len(master.answers) - len(notebook.blank))
-            best = max(best or choice, choice, key=merit)
-            if choice.answers and not is_by_product(name):
-                answered[name] = [block.source for block in notebook.blocks if not block.cell]
-    damaged = [name for name in damaged if name not in {f"{other.name}.ipynb" for other in others}]
-    if best is None or (damaged and (not best.answers or is_by_product(best.name))):
+    best: Choice | None = None
+    work: dict[str, list[str]] = {}
+    causes: dict[str, str] = {}
+    anothers = {f"{other.name}.ipynb" for other in others}
+    found = ((file, name, content) for file, whole in files for name, content in unpacked(file, whole))
+    for file, name, content in found:
+        try:
+            cells = read_cells(content)
+            if any(_likeness(other, name, cells) > _likeness(master, name, cells) for other in others):
+                anothers.add(name)
+                raise Unreadable(ANOTHER_ASSIGNMENT)
+            if not (notebook := rebuild(master, cells)).is_this_assignment:
+                raise Unreadable(ANOTHER_ASSIGNMENT)
+        except Unreadable as cause:
+            causes[name] = str(cause)
+            continue
+        choice = Choice(file, name, cast(bytes, content), notebook, len(master.answers) - len(notebook.blank))
+        best = max(best or choice, choice, key=merit)
+        if choice.answers and not is_by_product(name):
+            work[name] = [block.source for block in notebook.blocks if not block.cell]
+    # A file that may have been the real work outweighs a blank copy, or an editor's own copy.
+    suspects = [name for name in causes if name not in anothers and _may_be_the_work(name, causes[name])]
+    if best is None or (suspects and (not best.answers or is_by_product(best.name))):
         telling = [name for name in causes if not name.lower().endswith((".txt", ".csv"))]
-        names = (damaged or telling or list(causes))[:MOST_CAUSES]
-        cause_list = "; ".join(f"{name} {causes[name]}" for name in names) or "no file was handed in"
-        raise (Unreadable if damaged else NotHandedIn)(cause_list)
-    rivals = tuple(name for name, work in answered.items() if work != answered.get(best.name))
-    return replace(best, rivals=rivals, damaged=tuple(n for n in damaged if causes[n] != ANOTHER_ASSIGNMENT))
+        names = (suspects or telling or list(causes))[:MOST_CAUSES]
+        message = "; ".join(f"{name} {causes[name]}" for name in names) or "no file was handed in"
+        raise (Unreadable if suspects else NotHandedIn)(message)
+    rivals = tuple(name for name in work if work[name] != work.get(best.name))
+    return replace(best, rivals=rivals, damaged=tuple(n for n in suspects if causes[n] != ANOTHER_ASSIGNMENT))
+
+
+def _may_be_the_work(name: str, cause: str) -> bool:
+    is_notebook = cause == ANOTHER_ASSIGNMENT or name.lower().endswith((".ipynb", ".zip"))
+    return is_notebook and cause != NO_NOTEBOOK and not is_by_product(name)
 
 
 def _likeness(master: Master, name: str, cells: Sequence[Submitted]) -> tuple[int, bool]:

@@ -3,27 +3,25 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from coursework.archive import Unreadable, zip_members
 from coursework.files import ATTEMPT, MAX_FILE_BYTES, MAX_FILE_MB, TIMESTAMP
+from coursework.notebook.statements import detach_pictures
 
 MAX_FILES = 2000
 MAX_CELLS = 2000
 MAX_TEXT = 1_000_000
 LITTER = re.compile(r"(^|/)(\.DS_Store$|\._|Thumbs\.db$|desktop\.ini$|__pycache__/)", re.IGNORECASE)
-SIGNATURES = {
-    b"%PDF": "is a PDF, not a notebook",
-    b"<!doctype html": "is a web page, not a notebook",
-    b"<html": "is a web page, not a notebook",
-}
+SIGNATURES = {b"%pdf": "a PDF", b"<!doctype html": "a web page", b"<html": "a web page"}
+TOO_LARGE = f"is past the size limit of {MAX_FILE_MB} MB"
+NO_NOTEBOOK = "holds no notebook"
 
-
-TOO_LARGE = Unreadable(f"is past the size limit of {MAX_FILE_MB} MB")
 Content = bytes | Unreadable
+"""A file's bytes, or why they could not be read."""
 
 
 @dataclass(frozen=True)
@@ -40,22 +38,19 @@ class Submitted:
     """Its attached pictures by name, as `data:` URLs."""
 
 
-def paths_in(folder: Path) -> list[Path]:
-    """The student's own files. Links are left out, since one could point at the master, and so is litter."""
-    found = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
-    own = [path for path in found if path.parent != folder or path.name not in (TIMESTAMP, ATTEMPT)]
-    own = [path for path in own if not LITTER.search(path.relative_to(folder).as_posix())]
-    return sorted(path for path in own if path.is_file() and not path.is_symlink())
+def files_in(folder: Path, skip: str | None = None) -> Iterator[tuple[str, Content]]:
+    """The student's own files, but for those with the suffix `skip`. If `folder` is a file, it is the only one.
 
-
-def files_in(folder: Path, skip: str = "\0") -> Iterator[tuple[str, Content]]:
-    """The files of a student's folder, or else the one file that this is."""
-    for path in paths_in(folder) if folder.is_dir() else [folder]:
-        if path.suffix == skip:
-            continue
+    Links are left out, since one could point at the master.
+    """
+    inside = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    paths = sorted(path for path in inside if path.is_file() and not path.is_symlink())
+    for path in paths if folder.is_dir() else [folder]:
         name = _text(path.name if path == folder else path.relative_to(folder).as_posix())
+        if path.suffix == skip or name in (TIMESTAMP, ATTEMPT) or LITTER.search(name):
+            continue
         try:
-            yield name, TOO_LARGE if path.stat().st_size > MAX_FILE_BYTES else path.read_bytes()
+            yield name, Unreadable(TOO_LARGE) if path.stat().st_size > MAX_FILE_BYTES else path.read_bytes()
         except OSError as error:
             yield name, Unreadable(f"cannot be opened ({error.strerror})")
 
@@ -66,22 +61,16 @@ def unpacked(name: str, content: Content, depth: int = 2) -> Iterator[tuple[str,
         yield name, content
         return
     try:
-        members = list(_members(content))
-    except Unreadable as problem:
-        yield name, problem
-    else:
-        for member, data in members:
-            yield from unpacked(f"{name}/{member}", data, depth - 1)
-
-
-def _members(content: bytes) -> Iterator[tuple[str, bytes]]:
-    with zip_members(content) as members:
-        wanted = [member for member in members if re.search(r"\.ipynb|\.(zip|json|py)$", member.path, re.I)]
-        if len(wanted) > MAX_FILES or sum(member.size for member in wanted) > MAX_FILE_BYTES:
-            raise Unreadable(f"unpacks past the size limit of {MAX_FILE_MB} MB or {MAX_FILES} files")
-        if not wanted:
-            raise Unreadable("holds no notebook")
-        yield from ((member.path, member.read()) for member in wanted)
+        with zip_members(content) as members:
+            wanted = [member for member in members if re.search(r"(?i)\.ipynb|\.(zip|json|py)$", member.path)]
+            if len(wanted) > MAX_FILES or sum(member.size for member in wanted) > MAX_FILE_BYTES:
+                raise Unreadable(f"unpacks past the size limit of {MAX_FILE_MB} MB or {MAX_FILES} files")
+            if not wanted:
+                raise Unreadable(NO_NOTEBOOK)
+            for path, data in [(member.path, member.read()) for member in wanted]:
+                yield from unpacked(f"{name}/{path}", data, depth - 1)
+    except Unreadable as cause:
+        yield name, cause
 
 
 def is_by_product(name: str) -> bool:
@@ -91,68 +80,53 @@ def is_by_product(name: str) -> bool:
 
 def read_cells(content: Content) -> list[Submitted]:
     if isinstance(content, Unreadable):
-        raise Unreadable(*content.args)
+        raise content
     if len(content) > MAX_FILE_BYTES:
-        raise Unreadable(*TOO_LARGE.args)
-    if not content.strip():
-        raise Unreadable("is empty")
+        raise Unreadable(TOO_LARGE)
     try:
         notebook = json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
     except (ValueError, RecursionError):
-        start = content[:100].lstrip().lower()
-        causes = [cause for signature, cause in SIGNATURES.items() if start.startswith(signature.lower())]
-        raise Unreadable(causes[0] if causes else "is not JSON: it is cut short, or not a notebook") from None
+        raise Unreadable(_why_not_json(content)) from None
     match notebook:
-        case {"cells": list(cells)} | {"worksheets": [{"cells": list(cells)}, *_]}:
-            return _checked(_cell(cell) for cell in cells[: MAX_CELLS + 1] if isinstance(cell, dict))
-    raise Unreadable("is JSON but not a notebook")
-
-
-def _checked(found: Iterable[Submitted]) -> list[Submitted]:
-    cells = list(found)
+        case {"cells": list(found)} | {"worksheets": [{"cells": list(found)}, *_]}:
+            cells = [_cell(cell) for cell in found[: MAX_CELLS + 1] if isinstance(cell, dict)]
+        case _:
+            raise Unreadable("is JSON but not a notebook")
     if len(cells) > MAX_CELLS or sum(len(cell.source) for cell in cells) > MAX_TEXT:
         raise Unreadable(f"is past the size limit of {MAX_CELLS} cells or {MAX_TEXT:,} characters of text")
     return cells
 
 
+def _why_not_json(content: bytes) -> str:
+    start = content.lstrip()[:100].lower()
+    if kinds := [kind for signature, kind in SIGNATURES.items() if start.startswith(signature)]:
+        return f"is {kinds[0]}, not a notebook"
+    return "is not JSON: it is cut short, or not a notebook" if start else "is empty"
+
+
 def _cell(cell: dict[str, Any]) -> Submitted:
-    def at(*path: str) -> str:
-        value: Any = cell
-        for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
-        return _text(value)
-
-    source = re.sub(r"\r\n?", "\n", at("source") or at("input")).lstrip("\ufeff")
-    pictures = _attachments(cell)
-
-    def attach(picture: re.Match[str]) -> str:
-        pictures[name := f"pasted-{len(pictures)}"] = picture[0]
-        return f"attachment:{name}"
-
-    source = re.sub(r"data:image/[\w+]{1,20};base64,[\w+/=]{200,}", attach, source)
-    is_code = at("cell_type") not in ("markdown", "raw", "heading")
-    outputs = cell.get("outputs")
-    ran = type(cell.get("execution_count")) is int and isinstance(outputs, list)
+    """Any part of a cell may be missing or of the wrong type."""
+    metadata, outputs = _dict(cell.get("metadata")), cell.get("outputs")
+    source = _text(cell.get("source") or cell.get("input")).replace("\r\n", "\n").replace("\r", "\n")
+    source, pictures = detach_pictures(source.lstrip("\ufeff"))
+    for name, forms in _dict(cell.get("attachments")).items():
+        pictures |= {_text(name): f"data:{_text(k)};base64,{_text(data)}" for k, data in _dict(forms).items()}
+    is_clean = isinstance(outputs, list) and not any("ename" in _dict(output) for output in outputs)
     return Submitted(
         source,
-        is_code,
-        grade_id=at("metadata", "nbgrader", "grade_id"),
-        cell_id=at("id") or at("metadata", "id"),
-        ran_cleanly=ran
-        and not any(isinstance(output, dict) and "ename" in output for output in outputs or []),
+        is_code=cell.get("cell_type") not in ("markdown", "raw", "heading"),
+        grade_id=_text(_dict(metadata.get("nbgrader")).get("grade_id")),
+        cell_id=_text(cell.get("id") or metadata.get("id")),
+        ran_cleanly=is_clean and type(cell.get("execution_count")) is int,
         attachments=pictures,
     )
 
 
-def _attachments(cell: dict[str, Any]) -> dict[str, str]:
-    attached = cell.get("attachments")
-    return {
-        _text(name): f"data:{_text(kind)};base64,{_text(data)}"
-        for name, forms in (attached.items() if isinstance(attached, dict) else ())
-        for kind, data in (forms.items() if isinstance(forms, dict) else ())
-    }
+def _dict(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def _text(value: object) -> str:
+    """A notebook holds text as a string or as a list of lines. What UTF-8 cannot encode is replaced."""
     parts = value if isinstance(value, list) else [value]
     return "".join(part for part in parts if isinstance(part, str)).encode(errors="replace").decode()

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from coursework.notebook.graph import support
-from coursework.notebook.master import Cell, Kind, Master, Question
-from coursework.notebook.statements import Statement, bound, free, tidy
-from coursework.recovery.blocks import Block, Role
+from coursework.notebook.master import Kind, Master, Question
+from coursework.notebook.statements import Statement, bound, free
+from coursework.recovery.blocks import Block, Role, bound_in
 from coursework.recovery.reading import Submitted
-from coursework.recovery.recognise import Piece, recognise
+from coursework.recovery.recognise import is_known_by_text, recognise
 from coursework.recovery.rules import place
-from coursework.recovery.student_cells import StudentCells
+from coursework.recovery.student_cells import student_cells
 
 
 @dataclass(frozen=True)
@@ -26,60 +26,51 @@ class Rebuilt:
 
 
 def rebuild(master: Master, submitted: Sequence[Submitted]) -> Rebuilt:
-    pieces = recognise(master, submitted)
-    cells = StudentCells(master, pieces)
-    own = place(cells)
+    recognised = recognise(master, submitted)
+    own = place(master, student_cells(master, recognised))
     blank = frozenset(question for question in master.answers if _is_blank(question, own))
-    blocks = _in_order(cells, _without_stubs([*_scaffolding(master, own), *own], blank))
-    notes = list(_notes(master, pieces, own))
-    return Rebuilt(
-        _with_late_helpers(master, blocks), blank, notes, _is_this_assignment(master, pieces, own), submitted
-    )
+    blocks = _in_order(master, _without_stubs([*_scaffolding(master, own), *own], blank))
+    blocks = list(_with_late_helpers(master, blocks))
+    notes = list(_notes(master, recognised, own))
+    return Rebuilt(blocks, blank, notes, _is_this_assignment(master, recognised, own), submitted)
 
 
 def masters_blocks(master: Master) -> list[Block]:
-    def block(cell: Cell) -> Block:
+    blocks = []
+    for cell in master.cells:
         question = master.question_of.get(cell)
         statements = question.solution if question and cell.kind is Kind.ANSWER else cell.statements
-        return Block(cell.source, cell.is_code, statements, Role.MASTER, question, cell)
-
-    return list(map(block, master.cells))
+        blocks.append(Block(cell.source, cell.is_code, statements, Role.MASTER, question, cell))
+    return blocks
 
 
 def _is_blank(question: Question, own: list[Block]) -> bool:
-    def is_work(statement: Statement) -> bool:
-        return not (statement.is_stub or statement.shape in {*question.cell.released_shapes, "Pass()"})
-
-    answer = [block for block in own if block.answers(question)]
-    # Where a person marks a code cell, comments alone are an answer.
-    if question.cell.points and any(
-        set(b.source.split()) - set(question.cell.released.split()) for b in answer
-    ):
-        return False
-    return not any(not block.is_code or any(map(is_work, block.statements)) for block in answer)
+    """Any text is an answer, and so is any new statement. Where a person marks the cell, so is a new comment."""
+    cell, answer = question.cell, [block for block in own if block.answers(question)]
+    shapes = {s.shape for block in answer for s in block.statements if not s.is_stub} - {"Pass()"}
+    has_new_words = cell.points and any(set(b.source.split()) - set(cell.released.split()) for b in answer)
+    return not has_new_words and shapes <= cell.released_shapes and all(block.is_code for block in answer)
 
 
 def _scaffolding(master: Master, own: list[Block]) -> Iterator[Block]:
     """What the release gives in an answer cell still runs, if the student left that cell alone or lost it."""
     for question in master.answers:
         if question.cell.is_code and not any(b.label is question and b.answers(question) for b in own):
-            yield Block("", True, question.cell.released_statements, Role.ANSWER, question, label=question)
+            yield Block("", True, question.cell.released_statements, Role.ANSWER, question)
 
 
 def _without_stubs(own: list[Block], blank: frozenset[Question]) -> list[Block]:
     """Remove `raise NotImplementedError` stubs, except in unanswered questions, which must still fail."""
     written = bound(s for block in own for s in block.statements if not s.is_stub)
 
-    def kept(block: Block) -> Iterator[Statement]:
-        for statement in block.statements:
-            is_needed = block.question in blank if isinstance(statement.node, ast.Raise) else True
-            if not statement.is_stub or (is_needed and not statement.binds & written):
-                yield statement
+    def is_kept(statement: Statement, block: Block) -> bool:
+        is_needed = block.question in blank if isinstance(statement.node, ast.Raise) else True
+        return not statement.is_stub or (is_needed and not statement.binds & written)
 
-    return [replace(block, statements=tuple(kept(block))) for block in own]
+    return [replace(b, statements=tuple(s for s in b.statements if is_kept(s, b))) for b in own]
 
 
-def _in_order(cells: StudentCells, own: list[Block]) -> list[Block]:
+def _in_order(master: Master, own: list[Block]) -> list[Block]:
     """Answers go to their question's place. Other cells stay as they stood to the cells round them."""
     slots: dict[Block, int] = {}
     following: Question | None = None
@@ -87,41 +78,39 @@ def _in_order(cells: StudentCells, own: list[Block]) -> list[Block]:
         slots[block] = block.gap[1] - 1
         if block.role is Role.ANSWER and block.question:
             slots[block], following = block.question.cell.index, block.question
-        elif following and cells.is_near(block, following):
+        elif following and block.is_near(following):
             slots[block] = min(slots[block], following.cell.index)
-    blocks = [*masters_blocks(cells.master), *own]
+    blocks = [*masters_blocks(master), *own]
     return sorted(blocks, key=lambda block: block.cell.index if block.cell else slots[block])
 
 
-def _with_late_helpers(master: Master, blocks: list[Block]) -> list[Block]:
-    """Code may use a name from a visible check, from a cell that marking skips, or from further down."""
+def _with_late_helpers(master: Master, blocks: list[Block]) -> Iterator[Block]:
+    """Code may use a name from a visible check. An answer may also use one from a skipped cell or from further down.
+
+    The statements that define such a name are copied to just above the block that needs it.
+    """
     known = set(vars(builtins))
-    ordered: list[Block] = []
     for position, block in enumerate(blocks):
         runs = block.kind in (None, Kind.PROVIDED)
         if runs and (missing := free(block.statements) - known):
             above = [(b.kind, s) for b in blocks[:position] if b.cell for s in b.cell.released_statements]
-            sources = {Role.FROM_A_CHECK: [s for kind, s in above if kind is Kind.TEST], Role.EXTRA: []}
+            sources = {Role.FROM_A_CHECK: [s for kind, s in above if kind is Kind.TEST]}
             if block.role is Role.ANSWER:
-                sources[Role.EXTRA] += [s for kind, s in above if kind is Kind.SKIPPED]
-                sources[Role.EXTRA] += [s for b in blocks[position + 1 :] if not b.cell for s in b.statements]
+                below = [s for b in blocks[position + 1 :] if not b.cell for s in b.statements]
+                sources[Role.EXTRA] = [s for kind, s in above if kind is Kind.SKIPPED] + below
             for role, statements in sources.items():
-                spare = [
-                    s
-                    for s in statements
-                    if s.is_import or not s.touches & (master.asked | known | block.binds)
-                ]
-                if helpers := tuple(support([s for s in spare if not s.error], missing - known)):
-                    ordered.append(Block("", statements=helpers, role=role))
+                taken = master.asked | known | block.binds
+                spare = [s for s in statements if s.is_import or not (s.error or s.touches & taken)]
+                if helpers := tuple(support(spare, missing - known)):
                     known |= bound(helpers)
-        ordered.append(block)
+                    yield Block("", statements=helpers, role=role)
         known |= block.binds if runs else set()
-    return ordered
+        yield block
 
 
-def _notes(master: Master, pieces: list[Piece], own: list[Block]) -> Iterator[str]:
+def _notes(master: Master, recognised: list[Block], own: list[Block]) -> Iterator[str]:
     has_labels = any(block.label for block in own)
-    untouched = {piece.origin for piece in pieces if piece.untouched}
+    untouched = {block.origin for block in recognised if block.role is Role.MASTER}
     for question in master.answers:
         answer = [block for block in own if block.answers(question)]
         main = [b for b in answer if b.label is question or b.binds & question.asked or not b.is_code]
@@ -133,17 +122,17 @@ def _notes(master: Master, pieces: list[Piece], own: list[Block]) -> Iterator[st
             yield f"{question.id}: the answer stands beside an untouched stub; the stub was ignored."
         elif main and main[0].label is not question and has_labels and not main[0].repair:
             yield f"{question.id}: the answer was found by its content, in a cell not labelled as its own."
-    unique = [c for c in master.of_kind(Kind.PROVIDED, Kind.TEST) if master.by_text[tidy(c.released)] == [c]]
-    if any(cell.released.strip() and cell not in untouched for cell in unique):
+    unique = [c for c in master.of_kind(Kind.PROVIDED, Kind.TEST) if master.by_text[c.text] == [c]]
+    if any(cell.text and cell not in untouched for cell in unique):
         yield "Where provided cells or checks differed from the course's own current ones, those were used."
 
 
-def _is_this_assignment(master: Master, pieces: list[Piece], own: list[Block]) -> bool:
+def _is_this_assignment(master: Master, recognised: list[Block], own: list[Block]) -> bool:
     """Ids such as `q01` prove nothing: it takes a quarter of the master's text, or two answers."""
-    fixed = {cell for cell in master.cells if cell.kind is not Kind.ANSWER and cell.released.strip()}
-    seen = {piece.origin for piece in pieces if piece.alike} & fixed
-    defined = bound(statement for block in own for statement in block.statements)
+    given = {cell for cell in master.cells if cell.kind is not Kind.ANSWER and cell.text}
+    seen = {block.origin for block in recognised if block.origin in given and is_known_by_text(master, block)}
+    defined = bound_in(own)
     answered = sum(bool(question.asked) and question.asked <= defined for question in master.answers)
     # A very short master has little to be known by but its ids.
-    is_short = len(fixed) < 4 and any(piece.origin for piece in pieces)
-    return is_short or len(seen) > len(fixed) / 4 or answered >= max(1, min(2, len(master.answers)))
+    is_short = len(given) < 4 and any(block.origin for block in recognised)
+    return is_short or len(seen) > len(given) / 4 or answered >= max(1, min(2, len(master.answers)))

@@ -102,7 +102,7 @@ def _overrule(rows: Rows, student: str, question: str, mark: float | None, who: 
     elif grade.is_current:
         give(rows, student, question, mark=mark, who=who, why=reason, is_adjustment=True)
         judged = judgements.read(rows, [student])[student, question]
-        judgements.settle(rows, (entry for entry in judged if entry.fate is judgements.Fate.CONFLICT))
+        judgements.settle(rows, (entry for entry in judged if entry.fate is not judgements.Fate.TAKEN))
     else:
         raise CourseworkError(
             f"No mark can be given to {grade.label}: {grade.status}. {' '.join(grade.attention)}"

@@ -159,7 +159,7 @@ class Recorder:
 
     def _keep_open(self, entry: Entry, now: QuestionMark) -> None:
         """One side does not win a conflict by changing their own mark. The other side now faces the new one."""
-        sides = [e for e in judgements.unsettled(self.history[entry.key], now) if e.fate is Fate.CONFLICT]
+        sides = judgements.unsettled(self.history[entry.key], now)
         own = [side for side in sides if side.source == entry.source]
         if own or self._is_revision(entry, now):
             judgements.settle(self.rows, own)

@@ -1,8 +1,8 @@
 """The one rule for when a total is final.
 
 It is final only if it was marked from today's files under today's master, that master passes its own tests,
-every mark by a person was given to this very answer and maximum, no markers' files are in conflict over one,
-and it is in range. Otherwise it is held.
+every mark by a person was given to this very answer and maximum, no two markers disagree on one, and it is in
+range. Otherwise it is held.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

@@ -139,8 +139,8 @@ def unsettled(history: Sequence[Entry], question: QuestionMark) -> list[Entry]:
     """Conflicts, and second marks that differ. A later change to what is disputed settles them too."""
 
     def is_open(entry: Entry) -> bool:
-        # A regrade is nobody's decision, so it does not settle a conflict.
-        is_decided = entry.mark_then != question.score and (question.by_person or entry.fate is Fate.SECOND)
+        # A regrade is nobody's decision, so only a person's new mark settles a disagreement.
+        is_decided = question.by_person and entry.mark_then != question.score
         if entry.settled or is_decided or not is_same_answer(entry, question):
             return False
         if entry.mark not in (None, question.score):
@@ -151,9 +151,8 @@ def unsettled(history: Sequence[Entry], question: QuestionMark) -> list[Entry]:
 
 
 def is_disputed(history: Sequence[Entry], question: QuestionMark) -> bool:
-    """Whether markers' files give it different marks. A second marker's sample, or a comment, does not count."""
-    rivals = (entry.mark for entry in unsettled(history, question) if entry.fate is Fate.CONFLICT)
-    return any(mark not in (None, question.score) for mark in rivals)
+    """Whether markers still give this answer different marks. A difference in their comments does not count."""
+    return any(entry.mark not in (None, question.score) for entry in unsettled(history, question))
 
 
 def settle(rows: Rows, entries: Iterable[Entry]) -> None:

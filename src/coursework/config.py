@@ -85,7 +85,8 @@ def _read(path: Path) -> Config:
     token = _is_ours.set(True)
     try:
         with importing_from(path.parent):
-            config: Config = PyFileConfigLoader(path.name, path=str(path.parent)).load_config()
+            # The path is given whole, because traitlets would expand a `$NAME` in a folder to search.
+            config: Config = PyFileConfigLoader(str(path.absolute())).load_config()
     except Exception as error:
         raise CourseworkError(f"{path} cannot be run: {type(error).__name__}: {error}") from None
     finally:

@@ -71,6 +71,10 @@ def test_a_global_root_is_followed_unless_this_folder_is_another_course(small, n
         Course.at(new_small_course().root)
 
 
+def test_a_dollar_in_the_path_is_no_variable(small, tmp_path):
+    assert Course.at(small.root.rename(tmp_path / "My $HOME")).assignment("sums").notebooks == ["sums"]
+
+
 def test_plugging_in_keeps_a_courses_own_steps(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     listed, appended = Config(), Config()

@@ -13,6 +13,8 @@ from coursework.commands.summary import referred
 from coursework.course import fingerprint
 from coursework.errors import CourseworkError
 from coursework.gradebook import log
+from coursework.gradebook.by_hand import Recorder
+from coursework.gradebook.judgements import Entry, Fate
 from coursework.result import QuestionResult, Result, Verdict
 
 
@@ -151,7 +153,13 @@ def test_extra_credit_on_a_cell_with_no_points_counts(book):
 
 @pytest.mark.parametrize(
     ("in_master", "expected"),
-    [("", "awaiting marker"), ("### BEGIN SOLUTION\n### END SOLUTION", "awaiting marker"), ("Because.", 8)],
+    [
+        ("", "awaiting marker"),
+        ("### BEGIN SOLUTION\n### END SOLUTION", "awaiting marker"),
+        ("For the marker.\n=== BEGIN SOLUTION ===\n\n=== END SOLUTION ===", "awaiting marker"),
+        ("Why?\n=== BEGIN SOLUTION ===\nBecause.\n=== END SOLUTION ===", 8),
+        ("Because.", 8),
+    ],
 )
 def test_an_empty_cell_is_a_zero_only_if_the_master_has_an_answer_there(book, in_master, expected):
     write_master(book.course.master("sums"), [*SUMS, by_hand("viva", 2, in_master, text)])
@@ -166,6 +174,24 @@ def test_an_answer_that_the_engine_holds_waits_for_a_persons_mark(book):
     assert book.stands("ada") == "awaiting marker"
     assert "It passed on the student's machine." in book.grade("ada").attention[0]
     book.give("ada", "q1", 4)
+    assert book.stands("ada") == 10
+
+
+def test_a_second_mark_that_differs_holds_the_total_until_a_person_settles_it(book):
+    def read_in(marker, mark, time, fate=Fate.TAKEN):
+        entry = Entry("ada", "style", mark, "", marker=marker, source=marker, time=time, fate=fate)
+        current = {entry.key: book.grade("ada").questions[-1]}
+        with book.rows() as rows:
+            Recorder(rows, current, [entry]).record()
+            rows.db.commit()
+        return book.stands("ada")
+
+    book.mark("ada")
+    assert [read_in("ann", 4, 1), read_in("raj", 4, 2, Fate.SECOND)] == [9, 9]
+    assert [read_in("raj", 2, 3, Fate.SECOND), read_in("ann", 5, 4)] == ["awaiting marker"] * 2
+    book.course(
+        "adjust", "sums", "--student", "ada", "--question", "style", "--mark", 5, "--reason", "Agreed."
+    )
     assert book.stands("ada") == 10
 
 
@@ -190,21 +216,32 @@ def test_a_student_whose_folder_is_gone_is_absent_and_loses_nothing(done, tmp_pa
 
 def test_clutter_is_no_resubmission(done):
     clutter = (".DS_Store", "Thumbs.db", "._sums.ipynb", ".ipynb_checkpoints/a.ipynb", "__pycache__/a.pyc")
+    clutter += ("Desktop.ini", "Icon\r", "sums.ipynb:Zone.Identifier", "~$notes.docx")
     done.course.submit("ada", dict.fromkeys(clutter, b"x"), "sums")
     assert done.stands("ada") == 8
     done.course.submit("ada", {"helper.py": b"x"}, "sums")
     assert done.stands("ada") == "not yet graded"
 
 
-@pytest.mark.parametrize("changed", ["source/header.ipynb", "autotests.yml", "source/sums/given.py", "limit"])
+@pytest.mark.parametrize(
+    "changed",
+    [
+        "source/header.ipynb",
+        "autotests.yml",
+        "source/sums/given.py",
+        "c.Coursework.memory_mb = 900",
+        "c.Autograde.exclude_overwriting = {'sums': ['given.py']}",
+    ],
+)
 def test_whatever_the_marks_depend_on_holds_them(book, changed):
     root = book.course.root
     write_master(root / "source/header.ipynb", [text("Rules")])
     with (root / "nbgrader_config.py").open("a") as config:
         config.write('c.IncludeHeaderFooter.header = "source/header.ipynb"\n')
     book.mark("ada")
-    if changed == "limit":
-        book.course.configure(memory_mb=900)
+    if changed.startswith("c."):
+        with (root / "nbgrader_config.py").open("a") as config:
+            config.write(changed)
     else:
         write_master(root / changed, [text("Something else")])
     assert book.stands("ada") == "master changed"

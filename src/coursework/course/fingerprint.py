@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
@@ -24,8 +25,10 @@ ENGINE = (
     "mark.py",
 )
 LENGTH = 24
-CLUTTER = {"Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__", SECRET}
-"""Like hidden files, these appear in a student's folder without the student having changed anything."""
+CLUTTER = re.compile(
+    r"\..*|~\$.*|.*:Zone\.Identifier|Thumbs\.db|desktop\.ini|Icon\r|__MACOSX|__pycache__", re.IGNORECASE
+)
+"""The names that appear in a student's folder when somebody only opens or copies it."""
 PREPROCESSORS = ("IncludeHeaderFooter", "InstantiateTests", "ClearSolutions", "ClearHiddenTests", "LockCells")
 DISPLAY = {
     "collapsed",
@@ -86,7 +89,7 @@ class Work:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._all = folder, _names_in(folder)
-        own = [n for n in self._all if not any(part[0] == "." or part in CLUTTER for part in n.split("/"))]
+        own = [n for n in self._all if n != SECRET and not any(map(CLUTTER.fullmatch, n.split("/")))]
         entries = {name: self._read(name) for name in own or self._all}
         beside = [entry for name, entry in entries.items() if not name.endswith(".ipynb")]
         self.digest = _joined(entries.values()) + (_joined(beside)[:8] if beside else "")
@@ -129,8 +132,12 @@ class Rules:
         self._assignment, course = assignment, assignment.course
         self._files = {name: _file(name, path) for name, path in assignment.files.items()}
         settings = {name: course.config[name] for name in PREPROCESSORS if course.config.get(name)}
-        included = [course.root / str(path) for path in settings.get(PREPROCESSORS[0], {}).values()]
-        templates = course.root / settings.get(PREPROCESSORS[1], {}).get("autotest_filename", "autotests.yml")
+        included = [course.root / str(path) for path in settings.get("IncludeHeaderFooter", {}).values()]
+        templates = course.root / settings.get("InstantiateTests", {}).get(
+            "autotest_filename", "autotests.yml"
+        )
+        if students_own := course.config.Autograde.get("exclude_overwriting", {}).get(assignment.name):
+            settings["exclude_overwriting"] = sorted(students_own)
         # Only limits that the config sets count, so that a new default holds no total.
         stated = (
             field.name for field in dataclasses.fields(Limits) if field.name in course.config.Coursework

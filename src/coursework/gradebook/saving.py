@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Table, bindparam, select
+from traitlets.config import Config
 
 from coursework.course.folder import cells_in
 from coursework.gradebook import given, log
@@ -23,17 +24,26 @@ from coursework.gradebook.tables import (
 from coursework.gradebook.takeover import timestamp_in
 from coursework.result import Result
 
-STUB = re.compile(r"(BEGIN|END) SOLUTION|YOUR (ANSWER|CODE) HERE|raise NotImplementedError\(\)|[#\s]")
+STUB = re.compile(r"YOUR (ANSWER|CODE) HERE|raise NotImplementedError\(\)|[#\s]")
+
+
+def _has_model_answer(source: str, config: Config) -> bool:
+    """In a cell with solution regions, what lies outside them is only the question."""
+    begin = re.escape(config.ClearSolutions.get("begin_solution_delimeter", "BEGIN SOLUTION"))
+    end = re.escape(config.ClearSolutions.get("end_solution_delimeter", "END SOLUTION"))
+    regions = re.findall(rf"{begin}.*\n((?:.*\n)*?).*{end}", source)
+    return any(STUB.sub("", text) for text in regions or [source])
 
 
 def _left_for_marker(rows: Rows) -> set[str]:
-    """The hand-marked cells in which the master has nothing, so that an empty one need not be a missing answer."""
-    return {
+    """The hand-marked cells with no model answer. A student who leaves one empty may not have missed anything."""
+    empty = {
         rows.id_of(path.stem, cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
         for path in rows.assignment.masters
         for cell in cells_in(path)
-        if not STUB.sub("", cell["source"])
-    }.intersection(rows.by_hand)
+        if not _has_model_answer(cell["source"], rows.assignment.course.config)
+    }
+    return empty.intersection(rows.by_hand)
 
 
 def save(rows: Rows, results: Mapping[str, Sequence[Result]]) -> None:

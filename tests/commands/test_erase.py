@@ -16,6 +16,8 @@ from lms_samples import Pupil, unzipped, zipped
 from nbgrader.utils import notebook_hash
 
 from coursework.erasing.config import without_students
+from coursework.files import write_whole
+from coursework.gradebook.tables import STUDENTS
 from coursework.team.blind import alias
 
 GONE = Pupil(12, "Quilla", "Zorvath", "qz4471")
@@ -192,6 +194,38 @@ def test_nothing_goes_unless_it_is_confirmed_and_what_is_left_is_named(busy):
         [BIN / "coursework", "erase", "qz4471"], cwd=busy.root, input=b"yes\n", capture_output=True
     )
     assert b"still name them: notes.md\n" in done.stdout
+
+
+def test_downloads_unzipped_side_by_side_lose_their_files_and_a_lookalike_stays(book):
+    book.mark("12"), book.mark("13")
+    names = ["figures/plot_12_1_final.png", "downloads/week_12.pdf"]
+    for title in ("Sums", "More"):
+        for number in (12, 13):
+            files = lms_samples.Blackboard(title).download([(Pupil(number, "A", "B", str(number)), "{}")])
+            for name, text in files.items():
+                write_whole(book.course.root / "downloads" / title / name, text.encode())
+                write_whole(book.course.root / "downloads/__MACOSX" / title / f"._{name}", b"")
+    for name in names:
+        write_whole(book.course.root / name, b"")
+    book.course("erase", "12", "--yes")
+    assert all((book.course.root / name).exists() for name in names)
+    left = [path.name for path in book.course.root.glob("downloads/**/*_attempt_*")]
+    assert len(left) == 8 and all("_13_" in name for name in left)
+
+
+def test_their_name_leaves_comments_and_is_reported_in_a_classmates_notebook(book):
+    notebook = b'COLLABORATORS = "Quilla Zorvath"'
+    book.mark("qz4471"), book.mark("bo", files={"sums.ipynb": notebook})
+    with book.rows() as rows:
+        rows.db.execute(
+            STUDENTS.update().filter_by(id="qz4471"), {"first_name": "Quilla", "last_name": "Zorvath"}
+        )
+        rows.db.commit()
+    book.give("bo", "style", 1, "Much like Quilla Zorvath's.")
+    said = book.course("erase", "qz4471", "--yes")
+    assert "Classmates' work is never edited" in said and "submitted/bo/sums/sums.ipynb" in said
+    assert (book.course.root / "submitted/bo/sums/sums.ipynb").read_bytes() == notebook
+    assert book.grade("bo").questions[-1].comment == "Much like [erased]'s."
 
 
 def test_another_directory_structure_and_a_removed_assignment_are_covered(small):

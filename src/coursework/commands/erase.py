@@ -20,24 +20,22 @@ def erase(
     if bool(student) == everyone:
         raise CourseworkError("Name one student, as in `coursework erase ID`, or erase the class with --all.")
     with course.locked():
-        known = _everyone(course)
-        ids = class_list.ids_of(course, student) if student else known
-        if student and not (ids := {each for each in ids if each in known or _has_files(course, each)}):
-            raise CourseworkError(f"There is no student {student!r} in this course. Nothing was erased.")
+        ids = _everyone(course)
+        if student:
+            ids = {
+                each for each in class_list.ids_of(course, student) if each in ids or _has_files(course, each)
+            }
+            if not ids:
+                raise CourseworkError(f"There is no student {student!r} in this course. Nothing was erased.")
         plan = Plan.make(course, Subject.of(course, ids), everyone=everyone)
-        who = (
-            f"the whole class ({counted(len(ids), 'student')})"
-            if everyone
-            else listed(sorted(plan.subject.ids))
-        )
+        who = f"the whole class ({counted(len(ids), 'student')})" if everyone else listed(sorted(ids))
         yield f"This erases {who} from every assignment. It cannot be undone."
         yield from _described(plan)
         if not (yes or _is_confirmed()):
             raise CourseworkError("Nothing was erased. Answer yes, or add --yes.")
         plan.carry_out()
         yield f"Erased {who}."
-        if left := plan.still_named():
-            yield f"These are not ours to change, and still name them: {_shown(course, left)}"
+        yield from _left(course, plan.still_named())
     if (course.root / ".git").exists():
         yield "Anything that was committed to git is still in its history."
     yield Next("delete any copies elsewhere: markers' pages, the LMS's downloads, and backups.")
@@ -46,13 +44,11 @@ def erase(
 def _everyone(course: Course) -> set[str]:
     found = enrolled(course)
     for assignment in course.assignments():
-        people, settings = class_list.read(assignment), course.settings
-        found.update(assignment.students(), (entry.student for entry in (people.entries if people else [])))
-        found.update(
-            str(who)
-            for times in (settings.extensions, settings.received)
-            for who in times.get(assignment.name, {})
-        )
+        found.update(assignment.students())
+        if people := class_list.read(assignment):
+            found.update(people.by_student)
+        for times in (course.settings.extensions, course.settings.received):
+            found.update(map(str, times.get(assignment.name, {})))
     return found
 
 
@@ -65,7 +61,7 @@ def _has_files(course: Course, student: str) -> bool:
 def _described(plan: Plan) -> Iterator[str]:
     yield "  From the gradebook and the class lists: names, marks, comments, adjustments and log entries."
     for label, paths in (
-        ("Deleted", plan.own),
+        ("Deleted", plan.own + plan.unzipped),
         ("Deleted" if plan.everyone else "Deleted, to be made again by their commands", plan.remade),
         ("Their rows, files or entries are taken out of", list(plan.edited)),
     ):
@@ -73,6 +69,18 @@ def _described(plan: Plan) -> Iterator[str]:
             yield f"  {label}: {_shown(plan.course, paths)}"
     if plan.subject.teams:
         yield f"  Kept, as it is also their team's: the work of {listed(sorted(set(plan.subject.teams.values())))}"
+
+
+def _left(course: Course, paths: Sequence[Path]) -> Iterator[str]:
+    if work := [path for path in paths if path.is_relative_to(course.folder("submitted"))]:
+        yield f"Classmates' work is never edited, since their marks rest on it. These name them: {_shown(course, work)}"
+    if others := [path for path in paths if path not in work]:
+        what = (
+            "These are copies of that work, or not ours to change,"
+            if work
+            else "These are not ours to change,"
+        )
+        yield f"{what} and still name them: {_shown(course, others)}"
 
 
 def _shown(course: Course, paths: Sequence[Path]) -> str:

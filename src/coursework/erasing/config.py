@@ -5,6 +5,7 @@ import io
 import re
 import tokenize
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 
 Span = tuple[int, int, int, int]
 """The first line and byte, and the last line and byte, as `ast` counts them."""
@@ -18,9 +19,7 @@ def without_students(
 ) -> bytes:
     """Remove the entries whose id passes `is_student`, and the comments that pass `is_named`."""
     lines = source.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)
-    body, starts = bytearray(b"".join(lines)), [0]
-    for line in lines:
-        starts.append(starts[-1] + len(line))
+    body, starts = bytearray(b"".join(lines)), [0, *accumulate(map(len, lines))]
     spans = [*_entries(ast.parse(body), is_student), *_comments(bytes(body), is_student, is_named)]
     for first_line, first, last_line, last in spans:
         start, end = starts[first_line - 1] + first, starts[last_line - 1] + last
@@ -28,6 +27,7 @@ def without_students(
         body[start:end] = GONE * (end - start)
     # A comment that is left alone on its line was about the entry that has gone.
     kept = re.sub(rb"(?m)^[ \t]*\0[\0 \t]*(#.*)?\r?(\n|\Z)", b"", bytes(body))
+    # The comma or space before an entry goes too, if that entry was last in its brackets or on its line.
     kept = re.sub(rb"(?m)(,[ \t]*\0+(?=[\]}])|[ \t]*\0+(?=\r?$)|\0+)", b"", kept)
     try:
         ast.parse(kept)
@@ -37,31 +37,28 @@ def without_students(
 
 
 def _entries(tree: ast.AST, is_student: Callable[[str], bool]) -> Iterator[Span]:
-    def is_id(node: ast.AST | None) -> bool:
+    def is_entry(key: ast.expr, value: ast.expr) -> bool:
         return (
-            isinstance(node, ast.Constant)
-            and isinstance(node.value, str | int)
-            and is_student(str(node.value))
+            isinstance(key, ast.Constant) and is_student(str(key.value)) and not isinstance(value, ast.Dict)
         )
 
     def span(first: ast.expr | ast.stmt, last: ast.expr | ast.stmt) -> Span:
         return first.lineno, first.col_offset, last.end_lineno or 0, last.end_col_offset or 0
 
     for statement in ast.walk(tree):
-        if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr) or ".deadlines" in ast.unparse(
-            statement
-        ):
+        if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr):
+            continue
+        # Deadlines, and a key whose value is another dict, are by assignment, which may have a student's name.
+        if ".deadlines" in ast.unparse(statement):
             continue
         match statement:
-            case ast.Assign(targets=[ast.Subscript(slice=key)], value=value) if is_id(key) and not isinstance(
-                value, ast.Dict
-            ):
+            case ast.Assign(targets=[ast.Subscript(slice=key)], value=value) if is_entry(key, value):
                 yield span(statement, statement)
                 continue
         for node in ast.walk(statement):
             if isinstance(node, ast.Dict):
                 items = zip(node.keys, node.values, strict=True)
-                yield from (span(k, v) for k, v in items if k and is_id(k) and not isinstance(v, ast.Dict))
+                yield from (span(key, value) for key, value in items if key and is_entry(key, value))
 
 
 def _comments(

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,32 +13,33 @@ from coursework.archive import Member, zip_members
 from coursework.erasing.subject import Subject
 from coursework.errors import CourseworkError
 from coursework.lms import sheets, table
-from coursework.lms.names import username_of
 from coursework.lms.system import Expected
-from coursework.lms.systems import SYSTEMS
+from coursework.lms.systems import recognise
 from coursework.lms.table import ID_HEADINGS, Row
 
 PROSE_HEADING = re.compile("comment|feedback|reason|note|attention|disagreement|answer", re.IGNORECASE)
 
 
 def own_members(members: Sequence[Member], subject: Subject, expected: Expected) -> set[str]:
-    """The paths of their files, if these are an LMS's download. A classmate's file that names them is not theirs."""
-    theirs, others = set[str](), set[str]()
-    readings = {name: system.uploads(members, expected) for name, system in SYSTEMS.items()}
-    lms = max(readings, key=lambda name: sum(len(upload.files) for upload in readings[name]))
-    for upload in readings[lms]:
-        paths = theirs if subject.has_key(lms, upload.id, upload.name) else others
-        paths.update(member.path for _, member in upload.files)
-    if readings[lms]:  # A download also holds receipts, and the copies that macOS makes.
-        keys = {
-            *map(username_of, subject.ids),
-            *(up.id for up in readings[lms] if up.files[0][1].path in theirs),
-        }
-        placed = others | theirs
-        strays = (member.path for member in members if member.path not in placed)
-        theirs.update(
-            [path for path in strays if any(f"_{key}_" in path or f"_{key}." in path for key in keys)]
-        )
+    """The paths of their files in any downloads among these. A classmate's file that names them is not theirs."""
+    by_folder = defaultdict(list)  # Several assignments' downloads may have been put side by side.
+    for member in members:
+        by_folder[member.path.rpartition("/")[0]].append(member)
+    placed, theirs = set[Member](), set[str]()
+    for files in by_folder.values():
+        with contextlib.suppress(CourseworkError):  # What cannot be read is reported afterwards.
+            system, uploads = recognise(files, expected)
+            for upload in uploads:
+                placed.update(member for _, member in upload.files)
+                if subject.has_key(system.name, upload.id, upload.name):
+                    theirs.update(member.path for _, member in upload.files)
+    if not any(member.name.lower().endswith((".ipynb", ".zip")) for member in placed):
+        return set()  # A name such as `plot_12_1_final.png` only looks like Canvas's.
+    for stray in (member for member in members if member not in placed):
+        # macOS and Jupyter keep copies in folders of their own.
+        original = re.sub(r"__MACOSX/|\.ipynb_checkpoints/|(?<![^/])\._|-checkpoint(?=\.)", "", stray.path)
+        if original in theirs or subject.is_named_in(stray.name):
+            theirs.add(stray.path)
     return theirs
 
 
@@ -54,19 +56,19 @@ def zip_without(path: Path, gone: set[str]) -> bytes | None:
 
 def sheet_without(path: Path, subject: Subject, *, keep_rows: bool = False) -> bytes | None:
     """The LMS's sheet or one of ours, without their rows and without mentions of them. None if it has neither."""
-    grid, gone, prose = None, set[int](), set[int]()
-    with contextlib.suppress(CourseworkError):
+    try:
         sheet = sheets.read(path)
-        grid, prose = sheet.table, {column.comment for column in sheet.columns if column.comment is not None}
+        grid, prose = sheet.table, {column.comment for column in sheet.columns}
         gone = {row.line for person, row in sheet.rows if subject.is_person(sheet.system.name, person)}
-    with contextlib.suppress(CourseworkError):
-        if grid is None:
-            grid = table.read(path, lambda row: row.find(*ID_HEADINGS) is not None, "", shows_text=False)
-            columns = [at for heading in ID_HEADINGS if (at := grid.header.find(heading)) is not None]
-            gone = {row.line for row in grid.body if _is_theirs(row, columns, subject)}
-    if grid is None:
-        return None
-    before, grid.body = grid.to_bytes(), [row for row in grid.body if keep_rows or row.line not in gone]
+    except CourseworkError:
+        try:
+            grid = table.read(path, lambda row: bool(row.find_each(*ID_HEADINGS)), "", shows_text=False)
+        except CourseworkError:
+            return None
+        columns, prose = grid.header.find_each(*ID_HEADINGS), set()
+        gone = {row.line for row in grid.body if _is_theirs(row, columns, subject)}
+    before = grid.to_bytes()
+    grid.body = [row for row in grid.body if keep_rows or row.line not in gone]
     prose.update(at for at, heading in enumerate(grid.header.cells) if PROSE_HEADING.search(heading))
     for row in grid.body:
         row.raw = [subject.blanked(raw) if at in prose else raw for at, raw in enumerate(row.raw)]
@@ -83,6 +85,13 @@ def saved_marks_without(path: Path, subject: Subject, aliases: set[str]) -> byte
         if kept != saved["marks"]:
             return json.dumps(saved | {"marks": kept}).encode()
     return None
+
+
+def log_without(path: Path, subject: Subject) -> bytes | None:
+    """nbgrader's log, without the lines that mention them. None if none does."""
+    lines = path.read_text("utf-8", "replace").splitlines(keepends=True)
+    kept = [line for line in lines if not subject.is_mentioned_in(line)]
+    return None if kept == lines else "".join(kept).encode()
 
 
 def _is_theirs(row: Row, columns: Sequence[int], subject: Subject) -> bool:

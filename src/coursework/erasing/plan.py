@@ -1,22 +1,17 @@
 """Listing what erasing would change, before any of it is changed."""
 
 import contextlib
-import io
 import os
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
-from functools import partial
-from itertools import filterfalse
 from pathlib import Path
 
-from coursework.archive import Member, Unreadable, zip_members
+from coursework.archive import Member, Unreadable, on_disk, zip_members
 from coursework.config import CONFIG
 from coursework.course.folder import Course
 from coursework.erasing import files
 from coursework.erasing.config import without_students
-from coursework.erasing.folders import STEPS, in_exchange, student_folders
+from coursework.erasing.folders import STEPS, course_files, in_exchange, student_folders
 from coursework.erasing.gradebook import aliases, erase_rows
 from coursework.erasing.subject import Subject
 from coursework.files import write_whole
@@ -45,6 +40,8 @@ class Plan:
     everyone: bool
     own: list[Path] = field(default_factory=list)
     """Folders and files that are theirs alone."""
+    unzipped: list[Path] = field(default_factory=list)
+    """Their files in downloads that were unzipped in the course folder."""
     remade: list[Path] = field(default_factory=list)
     """Pages and zips about the whole class."""
     edited: dict[Path, bytes] = field(default_factory=dict)
@@ -58,16 +55,9 @@ class Plan:
         patterns = ("*",) if everyone else CLASS_PAGES
         plan.remade = sorted({path for pattern in patterns for path in course.exports.glob(pattern)})
         if not everyone:  # A classmate's feedback may quote a reason that names them.
-            pages = (
-                page
-                for page in course.folder("feedback").rglob("*.html")
-                if not {*plan.own} & {*page.parents}
-            )
-            plan.remade += [
-                page
-                for page in pages
-                if subject.is_mentioned_in(_read(page).partition("<main>")[2] or _read(page))
-            ]
+            pages = course.folder("feedback").rglob("*.html")
+            others = (page for page in pages if not any(map(page.is_relative_to, plan.own)))
+            plan.remade += [page for page in others if subject.is_mentioned_in(_without_styles(page))]
         plan._add_shared_files()
         if (config := course.root / CONFIG).is_file():
             before = config.read_bytes()
@@ -81,31 +71,26 @@ class Plan:
         expected, blind = Expected(notebooks, subject.ids), aliases(course, subject)
         skipped = {*map(course.folder, STEPS), *self.own, *self.remade}
         folders: dict[str, list[Member]] = {}
-        for path in walk(course, skipped):
-            relative = path.relative_to(course.root)
-            when = datetime.fromtimestamp(path.stat().st_mtime).timetuple()[:6]
-            member = Member(relative.as_posix(), path.stat().st_size, when, partial(io.FileIO, path))
-            folders.setdefault(relative.parts[0] if relative.parent.name else "", []).append(member)
-            # A sheet anywhere else is likelier to be teaching material than a list of the class.
-            is_at_hand = path.parent == course.root or path.is_relative_to(course.exports)
-            if path.suffix.lower() == ".zip":
+        for path in course_files(course, skipped):
+            relative, suffix, rest = path.relative_to(course.root), path.suffix.lower(), None
+            top = relative.parts[0] if len(relative.parts) > 1 else ""
+            folders.setdefault(top, []).append(on_disk(path, relative.as_posix()))
+            if suffix == ".zip":
                 self._add_zip(path, expected)
-            elif (
-                (
-                    is_at_hand
-                    and path.suffix.lower() in SHEETS
-                    and (rest := files.sheet_without(path, subject))
-                )
-                or is_at_hand
-                and path.suffix == ".json"
-                and (rest := files.saved_marks_without(path, subject, blind))
-            ):
+            elif top and not path.is_relative_to(course.exports):
+                continue  # A sheet anywhere else is likelier to be teaching material than a list of the class.
+            elif suffix in SHEETS:
+                rest = files.sheet_without(path, subject)
+            elif suffix == ".json":
+                rest = files.saved_marks_without(path, subject, blind)
+            elif suffix == ".log":
+                rest = files.log_without(path, subject)
+            if rest is not None:
                 self.edited[path] = rest
-            elif is_at_hand and path.suffix == ".log" and subject.is_mentioned_in(text := _read(path)):
-                lines = text.splitlines(keepends=True)
-                self.edited[path] = "".join(filterfalse(subject.is_mentioned_in, lines)).encode()
-        for members in folders.values():  # A download may have been unzipped here.
-            self.own += [course.root / path for path in sorted(files.own_members(members, subject, expected))]
+        for members in folders.values():
+            self.unzipped += [
+                course.root / path for path in sorted(files.own_members(members, subject, expected))
+            ]
 
     def _add_zip(self, path: Path, expected: Expected) -> None:
         """A zip that cannot be read whole is left alone, and is reported afterwards if it names them."""
@@ -118,18 +103,18 @@ class Plan:
                 self.own.append(path)
 
     def carry_out(self) -> None:
-        """What tells who they are goes last, so that a run that is stopped can be run again."""
+        """Their folders and the class lists go last. They say who the student is, which a second run would need."""
         for path, content in self.edited.items():
             write_whole(path, content)
-        for path in self.remade:
+        for path in [*self.remade, *self.unzipped]:
             _remove(path)
+        for path in self.unzipped:  # The folders that held it may be named after them.
+            with contextlib.suppress(OSError):
+                for parent in path.parents:
+                    parent.rmdir()
         erase_rows(self.course, self.subject, everyone=self.everyone)
         for path in reversed(self.own):
-            was_unzipped = path.is_file() and "feedback" not in path.parts[-2:]
             _remove(path)
-            with contextlib.suppress(OSError):  # The folders that held it may be named after them.
-                for parent in path.parents if was_unzipped else []:
-                    parent.rmdir()
         if self.everyone:
             _remove(class_list.folder(self.course))
         else:
@@ -142,37 +127,20 @@ class Plan:
         """What is not ours to change: a classmate's work, the lecturer's notes, a backup."""
         return [
             path
-            for path in walk(self.course, set())
+            for path in course_files(self.course)
             if self.subject.is_named_in(str(path.relative_to(self.course.root)))
             or (path.stat().st_size <= LARGEST_SEARCHED and self.subject.is_named_in(path.read_bytes()))
             or (path.suffix in (".md", ".txt") and self.subject.is_mentioned_in(_read(path)))
         ]
 
 
-def walk(course: Course, skipped: set[Path]) -> Iterator[Path]:
-    """The course's files, without its teaching material, its version control and any Python environment."""
-    skipped = skipped | {
-        course.folder("source"),
-        course.folder("release"),
-        course.root / "data",
-        course.root / "docs",
-    }
-    for parent, folders, names in os.walk(course.root):
-        folders[:] = [
-            name
-            for name in sorted(folders)
-            if Path(parent, name) not in skipped
-            and name not in (".git", ".coursework-cache")
-            and not any(Path(parent, name, sign).exists() for sign in ("pyvenv.cfg", "conda-meta"))
-        ]
-        paths = (Path(parent, name) for name in sorted(names))
-        yield from (
-            path for path in paths if path not in skipped and path.is_file() and not path.is_symlink()
-        )
-
-
 def _read(path: Path) -> str:
     return path.read_text("utf-8", "replace")
+
+
+def _without_styles(page: Path) -> str:
+    """A short id could be a word of the style sheet, which comes before `<main>`."""
+    return _read(page).split("<main>", 1)[-1]
 
 
 def _remove(path: Path) -> None:

@@ -7,6 +7,8 @@ from functools import cached_property
 
 from coursework.course.folder import Course
 from coursework.gradebook import class_list
+from coursework.gradebook.class_list import ClassList
+from coursework.gradebook.tables import STUDENTS, connected
 from coursework.lms.names import same_name, student_id, username_of
 from coursework.lms.people import Person, spellings
 from coursework.lms.store import origins
@@ -27,7 +29,7 @@ class Subject:
     numbered: dict[str, set[str]] = field(default_factory=dict)
     """The number and name of each in an LMS that numbers every assignment afresh."""
     words: set[bytes] = field(default_factory=set)
-    """The lasting ids that are distinctive enough to look for in any text."""
+    """The ids and full names that are distinctive enough to look for in any text."""
     mentions: set[str] = field(default_factory=set)
     """The ids and full names to look for in what people wrote about them."""
     teams: dict[str, str] = field(default_factory=dict)
@@ -35,33 +37,31 @@ class Subject:
 
     @classmethod
     def of(cls, course: Course, ids: Collection[str]) -> "Subject":
-        subject, written = cls(set(ids)), {*ids, *map(username_of, ids)}
-        names = set[str]()
+        subject = cls(set(ids))
+        texts, names = {*ids, *map(username_of, ids)}, _enrolled_names(course, ids)
         for assignment in course.assignments():
-            listed = class_list.read(assignment)
-            entries = [entry for entry in listed.entries if entry.student in ids] if listed else []
-            known = [
-                (origin.lms, origin.id, origin.name)
-                for origin in origins(ids, assignment.submitted).values()
-                if origin
-            ]
-            known += [(listed.lms, entry.person.key, entry.person.name) for entry in entries if listed]
-            names.update(name for _, _, name in known if " " in name)
-            for lms, key, name in known:
-                if lms in SYSTEMS and not SYSTEMS[lms].ids_last:
-                    subject.numbered.setdefault(key, set()).add(name)
+            found = origins(ids, assignment.submitted).values()
+            keys = [(origin.lms, origin.id, origin.name) for origin in found if origin]
+            listed = class_list.read(assignment) or ClassList("", "", "")
+            for entry in (entry for entry in listed.entries if entry.student in ids):
+                person = entry.person
+                keys.append((listed.lms, person.key, person.name))
+                texts.update(person.ids.values())
+                if listed.people.with_id(login := person.email.partition("@")[0]) == [person]:
+                    texts.add(login)
+                if entry.team and entry.work not in ids:
+                    subject.teams[entry.work] = entry.team
+            for lms, key, name in keys:
+                names.add(name)
+                if SYSTEMS[lms].ids_last:
+                    texts.add(key)
                 else:
-                    written.add(key)
-            written.update(text for entry in entries for text in entry.person.ids.values())
-            for person in (entry.person for entry in entries):
-                login = person.email.partition("@")[0]
-                if listed and login and listed.people.with_id(login) == [person]:
-                    written.add(login)
-            subject.teams.update({e.work: e.team for e in entries if e.team and e.work not in ids})
+                    subject.numbered.setdefault(key, set()).add(name)
         # Where a student's id here is only Moodle's number, the same number is someone else's in another file.
-        subject.lasting = {spellings(text)[-1] for text in written.difference(subject.numbered)}
-        subject.words = {text.encode() for text in written if not TOO_PLAIN.fullmatch(text)}
-        subject.mentions = _mentions(course, written | names)
+        subject.lasting = {spellings(text)[-1] for text in texts.difference(subject.numbered)}
+        texts.update(name for name in names if " " in name)
+        subject.words = {text.encode() for text in texts if not TOO_PLAIN.fullmatch(text)}
+        subject.mentions = _mentions(course, texts)
         return subject
 
     def has_id(self, text: str) -> bool:
@@ -92,6 +92,15 @@ class Subject:
         longest_first = sorted(self.mentions, key=len, reverse=True)
         forms = "|".join(r"\s+".join(map(re.escape, text.split())) for text in longest_first)
         return re.compile(rf"(?<![^\W_])(?:{forms})(?![^\W_])", re.IGNORECASE)
+
+
+def _enrolled_names(course: Course, ids: Collection[str]) -> set[str]:
+    """The gradebook has a name as people write it, where Canvas puts the surname first."""
+    with connected(course) as db:
+        students = db.execute(STUDENTS.select())
+        return {
+            f"{s.first_name} {s.last_name}" for s in students if s.id in ids and s.first_name and s.last_name
+        }
 
 
 def _mentions(course: Course, texts: set[str]) -> set[str]:

@@ -68,6 +68,12 @@ def test_a_class_in_which_nobody_copied_has_no_pair_beyond_chance(masters):
     )
 
 
+def test_the_only_two_to_attempt_the_last_questions_are_not_taken_for_copies(masters):
+    last = {f"q{n}": f"z{n} = np.sqrt(np.mean((y - X @ w) ** {n}))" for n in range(4)}
+    cohort = {f"s{n}": {"first": "x = 1"} for n in range(80)} | dict.fromkeys("ab", last)
+    assert not any(pair.beyond_chance for pair in ranked(masters, cohort))
+
+
 ANSWER = """def objective(X, y, w):
     total = 0
     for n in range(len(y)):

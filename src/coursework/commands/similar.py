@@ -13,7 +13,7 @@ from coursework.gradebook.grades import each_grade
 from coursework.gradebook.rows import open_rows
 from coursework.lms.table import to_csv
 from coursework.pages.similar import similar_page
-from coursework.similarity.ranking import rank
+from coursework.similarity.ranking import Pair, rank
 from coursework.student_grade import Status
 
 MOST_STUDENTS = 5000
@@ -34,14 +34,7 @@ def similar(assignment: Assignment) -> Iterator[str]:
         yield f"Left out until you run `coursework grade {assignment.name}`: {listed(unmarked)}"
     compared = {g.student: g for g in cohort if any(question.answer for question in g.result.questions)}
     pairs = rank(load_masters(assignment), {student: grade.result for student, grade in compared.items()})
-    table = [
-        (
-            *(pair.first, pair.second, round(pair.score, 1), "yes" if pair.beyond_chance else "no"),
-            " ".join(match.first.id for match in pair.matches),
-        )
-        for pair in pairs
-    ]
-    write_whole(assignment.export("similar.csv"), to_csv([COLUMNS, *table]))
+    write_whole(assignment.export("similar.csv"), to_csv([COLUMNS, *map(_row, pairs)]))
     names = {student: grade.name for student, grade in compared.items()}
     page = assignment.export("similar.html")
     write_whole(page, similar_page(heading_of(assignment), pairs, names).encode())
@@ -51,3 +44,8 @@ def similar(assignment: Assignment) -> Iterator[str]:
         alike = counted(len(pair.matches), "answer")
         yield f"  {compared[pair.first].label} and {compared[pair.second].label}: {alike} alike"
     yield Next(f"read them side by side in {assignment.course.shown(page)}. No mark has changed.")
+
+
+def _row(pair: Pair) -> tuple[str | float, ...]:
+    questions = " ".join(match.first.id for match in pair.matches)
+    return pair.first, pair.second, round(pair.score, 1), "yes" if pair.beyond_chance else "no", questions

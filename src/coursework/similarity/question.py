@@ -1,7 +1,7 @@
 """For one question, how much likelier each pair of answers is if one was copied than if both were written alone.
 
 Two answers can agree in several ways: in code and names, in code alone, nearly, or in a comment. Each way adds the
-chance that a copy keeps it, divided by the share of the rest of the class that agrees in that way too. So an answer
+chance that a copy keeps it, divided by the share of the other answers that agree in that way too. So an answer
 that a fifth of the class gave counts for little, however long it is.
 """
 
@@ -14,6 +14,7 @@ from scipy import sparse
 from coursework.similarity.traits import RUN_LENGTH, Traits
 
 KEEPS_NAMES, KEEPS_SHAPE, KEEPS_COMMENT, KEEPS_NOTHING = 0.25, 0.45, 0.3, 0.05
+"""The chance that a copy keeps the code with its names, the code alone, a given comment, or nothing."""
 KEEPS_OVERLAP = {0.8: 0.1, 0.6: 0.1, 0.4: 0.05}
 """The chance that a copy was edited, but still has this share of its runs of tokens in common with its source."""
 ODD_RUNS = 6
@@ -31,12 +32,18 @@ def _numbered(keys: Iterable[Hashable]) -> np.ndarray:
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
+def _where_equal(numbers: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A table of pairs, with the column's value where the two numbers are equal, and zero elsewhere."""
+    return np.equal.outer(numbers, numbers) * values.astype(np.float32)
+
+
 class Comparison:
     """The class's answers to one question. Students are numbered by their place in `answers`."""
 
     def __init__(self, answers: Sequence[Traits]) -> None:
         self.answers, self.size = answers, len(answers)
         self.is_written = np.array([bool(answer.runs) for answer in answers])
+        self.writers = int(self.is_written.sum())
         self.shape = _numbered(answer.shape for answer in answers)
         self.spelling = _numbered((answer.shape, answer.names) for answer in answers)
         self.authors: dict[str, list[int]] = defaultdict(list)
@@ -51,16 +58,13 @@ class Comparison:
         unseen = self._unseen(overlap, odd, sizes)
         near = np.full_like(overlap, KEEPS_NOTHING)
         for least, chance in KEEPS_OVERLAP.items():
-            holders = (is_near := overlap >= least) @ sizes.astype(np.float32)
+            is_near = overlap >= least
+            holders = is_near @ sizes.astype(np.float32)
             near += is_near * chance / self._share(np.maximum.outer(holders, holders), unseen)
         own_unseen = unseen.diagonal()[self.shape]
-        same = np.equal.outer(self.shape, self.shape) * np.float32(
-            KEEPS_SHAPE / self._share(sizes[self.shape], own_unseen)
-        )
+        same = _where_equal(self.shape, KEEPS_SHAPE / self._share(sizes[self.shape], own_unseen))
         ratios = near[np.ix_(self.shape, self.shape)]
-        ratios += np.equal.outer(self.spelling, self.spelling) * np.float32(
-            KEEPS_NAMES / self._share(spellings, own_unseen)
-        )
+        ratios += _where_equal(self.spelling, KEEPS_NAMES / self._share(spellings, own_unseen))
         for comment, authors in self.authors.items():
             if len(authors) > 1:
                 share = self._share(len(authors), 1 / (1 + comment.count(" ")))
@@ -80,12 +84,15 @@ class Comparison:
         Where the class gives the same few answers, length says little.
         """
         is_alone = ((overlap >= ALIKE) @ sizes.astype(np.float32) == 1)[self.shape]
-        originality = float(is_alone.sum() / max(self.is_written.sum(), 1))
+        originality = float(is_alone.sum() / max(self.writers, 1))
         return np.exp(-np.minimum(odd * originality**3 / RUN_LENGTH, STRONGEST)) / (1 + odd / ODD_RUNS)
 
     def _share(self, holders: np.ndarray | int, unseen: np.ndarray | float) -> np.ndarray:
-        """The chance of a trait, from how many have it besides the pair. `unseen` stands in for a count of zero."""
-        return (np.maximum(holders - 2, 0) + unseen) / (self.size - 1)
+        """The chance of a trait, from how many have it besides the pair. `unseen` stands in for a count of zero.
+
+        Those who left the question blank are not counted, or else the few who answered it would all seem alike.
+        """
+        return (np.maximum(holders - 2, 0) + unseen) / max(self.writers - 1, 1)
 
     def _overlap(self, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each two shapes: their share of runs in common, where rare runs weigh more, and how many are odd."""
@@ -99,7 +106,8 @@ class Comparison:
         weights = np.log1p(self.size / holders).astype(np.float32)
         shared = ((has * weights) @ has.T).toarray()
         either = np.add.outer(shared.diagonal(), shared.diagonal()) - shared
-        return shared / np.maximum(either, 1e-9), ((has * np.float32(holders <= FEW)) @ has.T).toarray()
+        odd = ((has * np.float32(holders <= FEW)) @ has.T).toarray()
+        return shared / np.maximum(either, 1e-9), odd
 
     def in_words(self, first: int, second: int) -> list[str]:
         """What these two answers have in common, for a person to weigh."""

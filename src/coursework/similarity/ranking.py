@@ -57,9 +57,8 @@ def rank(masters: Sequence[Master], results: Mapping[str, Result]) -> list[Pair]
         comparison = Comparison([read(question.answer, question.is_code) for question in found])
         both = comparison.ratios()
         for totals, ratios in zip((plain, renamed), both, strict=True):
-            ratios = (
-                np.maximum(ratios, 1) if name == EXTRA.id else ratios
-            )  # Few copy these, so a lack says nothing.
+            if name == EXTRA.id:  # Few copy these cells, so a difference in them says nothing.
+                ratios = np.maximum(ratios, 1)
             for total, share in zip(totals, SHARES_COPIED, strict=True):
                 total += np.log(1 - share + share * ratios)
         questions[name] = comparison, np.log(both[0]).astype(np.float16)
@@ -77,7 +76,7 @@ def rank(masters: Sequence[Master], results: Mapping[str, Result]) -> list[Pair]
 
 def _scores(plain: np.ndarray, renamed: np.ndarray) -> np.ndarray:
     """A student's change of names counts against one classmate only: the one likeliest to be the source."""
-    scores, with_names = (_log_mean(totals) for totals in (plain, renamed))
+    scores, with_names = _log_mean(plain), _log_mean(renamed)
     np.fill_diagonal(with_names, -np.inf)
     best = with_names.argmax(axis=0), np.arange(len(scores))
     scores[best] = with_names[best]
@@ -85,6 +84,7 @@ def _scores(plain: np.ndarray, renamed: np.ndarray) -> np.ndarray:
 
 
 def _log_mean(logs: np.ndarray) -> np.ndarray:
+    """The logarithm of the mean over `SHARES_COPIED`, worked out so that nothing overflows."""
     top = logs.max(axis=0)
     return top + np.log(np.exp(logs - top).mean(axis=0))
 

@@ -481,6 +481,18 @@ def test_a_team_is_not_told_why_a_member_had_an_extension_or_a_waiver(week, lms)
     assert week("explain", "Bo Lee").count("Chemotherapy") == 2
 
 
+def test_a_markers_page_hides_every_id_that_the_sheet_gives_a_student(week):
+    week = week(Moodle())
+    week.collect([TWIN], [TWIN])
+    with open_rows(Course.at(week.course.root).assignment("sums")) as rows:
+        rows.sync(load_masters(rows.assignment))
+        save(rows, {"0027": [sums("right  # aoneil2, aoneil2@uni.edu")]})
+        rows.db.commit()
+    week("marks", "--markers", "raj")
+    page = (week.course.root / "exports/sums-marking/raj.html").read_text()
+    assert "# STUDENT, STUDENT" in page and "aoneil2" not in page
+
+
 def test_a_person_is_not_taken_for_the_team_that_was_stored_under_their_number(week):
     first, second = week(Moodle()), week(Moodle("More", offset=50), "more")
     first.collect([TWIN]), first.collect([TWIN], [TWIN])

@@ -55,7 +55,8 @@ def _find(rows: Rows, typed: str) -> str:
 def _recorded(rows: Rows, students: list[str]) -> Iterator[str]:
     assignment, changes = rows.assignment, defaultdict(list)
     listed = class_list.read(assignment)
-    for entry in log.entries(rows, None if listed or len(students) != 1 else students[0]):
+    only = students[0] if len(students) == 1 and not listed else None
+    for entry in log.entries(rows, only):
         # A member may have been given an extension before their team's work had an id.
         member = listed and listed.by_student.get(entry.student)
         changes[member.work if member and member.team else entry.student].append(entry)
@@ -63,7 +64,8 @@ def _recorded(rows: Rows, students: list[str]) -> Iterator[str]:
         history = sorted([*changes[""], *changes[grade.student]], key=lambda entry: entry.time)
         unseen = [entry for *_, entry in given.unlogged(stored)] if stored else []
         folder = assignment.course.shown(assignment.submitted(grade.student))
-        yield from [""] * bool(number)
+        if number:
+            yield ""
         yield from explanation.of_student(grade, folder, [*map(str, history), *map(str, unseen)])
 
 

@@ -36,9 +36,8 @@ def first_marking(rows: Rows, typed: str) -> Iterator[str]:
 def second_marking(rows: Rows, typed: str | None, size: int) -> Iterator[str]:
     markers, cohort = shares.marker_names("moderator" if typed is None else typed), _graded(rows)
     # A lone second marker is given the whole sample, so it is drawn from other people's marks.
-    cases = queue.sample(
-        cohort, judgements.read(rows), size, not_by=markers[0] if len(markers) == 1 else None
-    )
+    lone = markers[0] if len(markers) == 1 else None
+    cases = queue.sample(cohort, judgements.read(rows), size, not_by=lone)
     if not cases:
         raise CourseworkError(
             f"Nobody else has marked {rows.assignment.name} by hand yet, so there is nothing to moderate. "

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from coursework.commands import Next
+from coursework.commands.markers import first_marking, second_marking
 from coursework.commands.summary import MOST_NAMED, counted, listed
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
@@ -19,15 +20,7 @@ from coursework.team import marksheet, saved
 from coursework.team.blind import alias
 from coursework.team.revalue import at_todays_values
 from coursework.team.scheme import schemes
-from coursework.team.sheets import (
-    Line,
-    disagreements,
-    maxima,
-    questions_of,
-    replace_sheet,
-    to_mark,
-    to_settle,
-)
+from coursework.team.sheets import disagreements, maxima, questions_of, replace_sheet, to_mark, to_settle
 
 
 def marks(
@@ -42,14 +35,12 @@ def marks(
         rows.require_marks()
         if sheets:
             yield from _take(rows, sheets)
-        elif markers is None and not moderate:
-            yield from _write(rows)
+        elif moderate:
+            yield from second_marking(rows, markers, moderate)
+        elif markers is not None:
+            yield from first_marking(rows, markers)
         else:
-            from coursework.commands.markers import first_marking, second_marking
-
-            yield from (
-                second_marking(rows, markers, moderate) if moderate else first_marking(rows, markers or "")
-            )
+            yield from _write(rows)
 
 
 def _write(rows: Rows) -> Iterator[str]:
@@ -67,7 +58,9 @@ def _write(rows: Rows) -> Iterator[str]:
     yield Next(f"coursework marks {name} --from {path} (or share the work with --markers ann,bo)")
 
 
-def _replace(rows: Rows, cohort: Sequence[StudentGrade], name: str, lines: Sequence[Line]) -> Iterator[str]:
+def _replace(
+    rows: Rows, cohort: Sequence[StudentGrade], name: str, lines: Sequence[marksheet.Line]
+) -> Iterator[str]:
     if aside := replace_sheet(rows, cohort, name, lines):
         yield f"The last sheet differs from the gradebook, and is kept as {rows.assignment.course.shown(aside)}"
 
@@ -116,6 +109,7 @@ def _take(rows: Rows, files: Sequence[Path]) -> Iterator[str]:
 def _read(
     rows: Rows, files: Sequence[Path], out_of: Mapping[Key, float]
 ) -> tuple[list[Entry], int, list[str]]:
+    """The entries, how many more were for answers that have gone, and what to say of the files."""
     assignment, given, gone, remarks = rows.assignment, list[Entry](), 0, list[str]()
     students = {alias(rows, student): student for student in rows.records}
     for path in files:

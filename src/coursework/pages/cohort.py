@@ -58,9 +58,8 @@ def _spreads(scored: Sequence[StudentGrade]) -> Iterator[Spread]:
     tested = [[question for question in grade.questions if question.found.tests] for grade in scored]
     tested = [questions for questions in tested if all(q.score is not None for q in questions)]
     if len(totals) < len(scored) and tested and (out_of := sum(question.points for question in tested[0])):
-        yield Spread(
-            "Automatic marks", [sum(q.score or 0.0 for q in questions) for questions in tested], out_of
-        )
+        marks = [sum(q.score or 0.0 for q in questions) for questions in tested]
+        yield Spread("Automatic marks", marks, out_of)
 
 
 def _causes(question: QuestionMark) -> list[str]:
@@ -70,9 +69,8 @@ def _causes(question: QuestionMark) -> list[str]:
         return [reasons.NO_ANSWER]
     if found.fix:
         return found.fix.why[:1]
-    return list(question.losses)[:1] or [
-        text.replace("**", "") for text, marks in question.items if marks < 0
-    ]
+    deductions = [text.replace("**", "") for text, marks in question.items if marks < 0]
+    return list(question.losses)[:1] or deductions
 
 
 def _mistakes(questions: Sequence[QuestionMark]) -> list[tuple[str, int]]:
@@ -92,9 +90,7 @@ def _questions(scored: Sequence[StudentGrade]) -> Iterator[QuestionFigures]:
     for name in names:
         cohort = [questions for questions in marked if name in questions]
         # The rest is made of questions that all of these students have marks for.
-        others = [
-            other for other in names if other != name and all(other in questions for questions in cohort)
-        ]
+        others = [other for other in names if other != name and all(other in each for each in cohort)]
         scores = [questions[name].score or 0.0 for questions in cohort]
         rest = [round(sum(questions[other].score or 0.0 for other in others), 6) for questions in cohort]
         is_telling = len(cohort) >= FEWEST_TO_CORRELATE and len(set(scores)) > 1 and len(set(rest)) > 1

@@ -41,7 +41,8 @@ def of_trial(grade: StudentGrade) -> Iterator[str]:
     waiting = sum(question.points for question in grade.questions if question.score is None)
     rest = f", with {mark(waiting)} left for a person to mark" if waiting else ""
     yield f"{grade.student}: {mark(grade.so_far)} of {mark(grade.out_of)}{rest}. Nothing was recorded."
-    yield from _marking(grade, path if (path := Path(grade.student)).is_dir() else path.parent)
+    path = Path(grade.student)  # A trial is named after the file or folder that was tried.
+    yield from _marking(grade, path if path.is_dir() else path.parent)
 
 
 def of_student(grade: StudentGrade, folder: Path, changes: Sequence[str]) -> Iterator[str]:
@@ -50,7 +51,7 @@ def of_student(grade: StudentGrade, folder: Path, changes: Sequence[str]) -> Ite
     else:
         so_far = f" {mark(grade.so_far)} of {mark(grade.out_of)} so far." if grade.questions else ""
         yield f"{grade.label}: no total ({grade.status}).{so_far}"
-    yield from _labelled("Needs attention", grade.attention)
+    yield from _labelled("Needs attention", *grade.attention)
     yield from _marking(grade, folder)
     yield from _section("Lateness", _lateness(grade))
     yield from _section("Adjustments", [reasons.with_reason(each) for each in grade.adjustments])
@@ -63,40 +64,39 @@ def _marking(grade: StudentGrade, folder: Path) -> Iterator[str]:
         yield f"File marked: {', '.join(str(folder / name) for name in result.file.split(', '))}"
     elif grade.questions:
         yield f"Files: {folder}"
-    yield from _labelled("Note", [note for note in result.notes if note not in grade.attention])
+    yield from _labelled("Note", *[note for note in result.notes if note not in grade.attention])
     for question in grade.questions if not result.unreadable else []:
         found = question.found
         title = "" if found.title == found.id else f" {found.title}"
-        score = "awaiting a marker" if question.score is None else mark(question.score)
-        yield f"\n{found.id}{title}: {score}{',' * (question.score is None)} of {mark(question.points)}"
+        score = "awaiting a marker," if question.score is None else mark(question.score)
+        yield f"\n{found.id}{title}: {score} of {mark(question.points)}"
         yield from _indented(_question(grade, question))
     yield from _section("Cells that belong to no question", result.extra)
 
 
 def _question(grade: StudentGrade, question: QuestionMark) -> Iterator[str]:
     found = question.found
+    is_of_interest = found.fix or found.error or question.score != question.points or question.adjusted
     if found.blank:
         yield reasons.NO_ANSWER
-    elif found.answer and (
-        found.fix or found.error or question.score != question.points or question.adjusted
-    ):
-        yield from (f"{number:>3} | {line}" for number, line in enumerate(found.answer.split("\n"), 1))
-    yield from _labelled("Error", [found.error] * (not found.blank))
+    elif is_of_interest:
+        lines = found.answer.split("\n") if found.answer else []
+        yield from (f"{number:>3} | {line}" for number, line in enumerate(lines, 1))
+        yield from _labelled("Error", found.error)
     for verdict in found.verdicts:
         yield from _test(verdict, is_blank=found.blank)
     if found.fix:
         yield from fix_lines(found.fix)
         yield reasons.cost(grade, question, found.fix)
-    yield from _labelled("Follow-through", [found.follow_through])
-    yield from _labelled("Worth a glance", [found.referred])
-    yield from _labelled(
-        "Waiting", [question.waiting] * bool(found.held or question.earlier_mark is not None)
-    )
+    yield from _labelled("Follow-through", found.follow_through)
+    yield from _labelled("Worth a glance", found.referred)
+    if found.held or question.earlier_mark is not None:
+        yield from _labelled("Waiting", question.waiting)
     if question.adjusted:
         yield f"The tests gave {mark(sum(verdict.score for verdict in found.verdicts))}, and a person changed that."
-    yield from _labelled("Rubric", [f"{signed(value)} {text}" for text, value in question.items])
-    yield from _labelled("Comment", [question.comment])
-    yield from _labelled("Comment on an earlier answer", [question.earlier_comment])
+    yield from _labelled("Rubric", *[f"{signed(value)} {text}" for text, value in question.items])
+    yield from _labelled("Comment", question.comment)
+    yield from _labelled("Comment on an earlier answer", question.earlier_comment)
 
 
 def _test(verdict: Verdict, *, is_blank: bool) -> Iterator[str]:
@@ -117,18 +117,16 @@ def fix_lines(fix: Fix) -> Iterator[str]:
 def _lateness(grade: StudentGrade) -> list[str]:
     late = grade.lateness
     times = (("Due", late.due), ("Received", late.received))
-    lines = [f"{label} {time:%d %B %Y, %H:%M %Z}".strip() + "." for label, time in times if time]
+    lines = [f"{label} {time:{reasons.TIME}}".strip() + "." for label, time in times if time]
     if late.days:
         cost = f"{mark(late.percent)}%, which takes {mark(grade.penalty)} from {mark(grade.so_far)}"
-        lines.append(
-            f"{late.days} day{'s' * (late.days > 1)} late. Penalty: {cost if late.percent else 'none'}."
-        )
+        lines.append(f"{reasons.days(late.days)} late. Penalty: {cost if late.percent else 'none'}.")
     elif late.unknown and not late.held:
         lines.append("The time that it came in is not known, so no penalty was taken.")
     return lines if late.due or late.days else []
 
 
-def _labelled(label: str, texts: Iterable[str]) -> Iterator[str]:
+def _labelled(label: str, *texts: str) -> Iterator[str]:
     return (f"{label}: {text}" for text in texts if text)
 
 

@@ -91,6 +91,9 @@ def _evidence(case: Case, hide: Callable[[str], str]) -> dict[str, Any]:
     if whole:
         answers = [found for found in result.questions if found.answer and not found.blank]
     findings = [line for line in [*result.lint, *result.slow] if whole or line.startswith(place)]
+    reasons = [
+        verdict.reason for verdict in own.verdicts if verdict.reason and verdict.score < verdict.points
+    ]
     return {
         "id": case.id,
         "question": question,
@@ -100,9 +103,7 @@ def _evidence(case: Case, hide: Callable[[str], str]) -> dict[str, Any]:
         "extra": [_extra(hide(source)) for source in result.extra if whole or own.blank],
         "findings": list(map(hide, findings)),
         "why": hide(own.held or own.referred),
-        "reasons": list(
-            dict.fromkeys(hide(v.reason) for v in own.verdicts if v.reason and v.score < v.points)
-        ),
+        "reasons": list(dict.fromkeys(map(hide, reasons))),
         "earlier_comment": hide(question.earlier_comment),
         "comment": hide(question.comment),
     }

@@ -25,11 +25,11 @@ def feedback_markdown(heading: Heading, grade: StudentGrade) -> str:
     blocks += map(_inert, [*reasons.adjustments(grade), *grade.result.notes])
     for question in grade.questions:
         found = question.found
-        blocks += [f"## {_inert(_title(question))}"]
-        blocks += (
-            [_fenced(found.answer, "python" * found.is_code)] if found.answer and not found.blank else []
-        )
-        blocks += [_fenced("\n".join(_changes(question)), "diff")] if found.fix else []
+        blocks.append(f"## {_inert(_title(question))}")
+        if found.answer and not found.blank:
+            blocks.append(_fenced(found.answer, "python" if found.is_code else ""))
+        if found.fix:
+            blocks.append(_fenced("\n".join(_changes(question)), "diff"))
         blocks += map(_inert, _remarks(grade, question))
         blocks += ["**Marker's comment**", _inert(question.comment)] if question.comment else []
     return "\n\n".join(blocks) + "\n"
@@ -48,8 +48,8 @@ def _title(question: QuestionMark) -> str:
 
 def _remarks(grade: StudentGrade, question: QuestionMark) -> Iterator[str]:
     found = question.found
-    remarks = [reasons.NO_ANSWER * found.blank, reasons.error(question)]
-    remarks += [*found.fix.why, reasons.cost(grade, question, found.fix)] if found.fix else []
+    remarks = [reasons.NO_ANSWER if found.blank else "", reasons.error(question)]
+    remarks += [*dict.fromkeys(found.fix.why), reasons.cost(grade, question, found.fix)] if found.fix else []
     remarks += [f"({signed(-lost)}) {reason}" for reason, lost in reasons.losses(question).items()]
     remarks += [f"({signed(marks)}) {text.replace('**', '')}" for text, marks in question.items]
     remarks += [found.follow_through, *reasons.adjustments(grade, question)]

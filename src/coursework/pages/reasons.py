@@ -7,10 +7,15 @@ from coursework.result import Fix
 from coursework.student_grade import Adjustment, QuestionMark, StudentGrade
 
 NO_ANSWER = "No answer was found."
+TIME = "%d %B %Y, %H:%M %Z"
 
 
 def marks(count: float) -> str:
     return f"{mark(count)} mark{'' if count == 1 else 's'}"
+
+
+def days(count: int) -> str:
+    return "1 day" if count == 1 else f"{count} days"
 
 
 def tone(question: QuestionMark) -> str:
@@ -28,21 +33,16 @@ def losses(question: QuestionMark) -> dict[str, float]:
 def error(question: QuestionMark) -> str:
     """The answer's first error, if it matters to the mark and no reason repeats it."""
     found = question.found
-    matters = question.lost or found.fix or not found.tests
-    if (
-        found.blank
-        or not (found.error and matters)
-        or any(found.error in reason for reason in losses(question))
-    ):
+    matters = not found.blank and (question.lost or found.fix or not found.tests)
+    if not (found.error and matters) or any(found.error in reason for reason in losses(question)):
         return ""
     return found.error if found.tests else f"This cell failed when it was run. {found.error}"
 
 
 def cost(grade: StudentGrade, question: QuestionMark, fix: Fix) -> str:
     """What the mistake that a fix mends has cost."""
-    passes = (
-        f"With {'this change' if len(fix.changes) < 2 else 'these changes'}, your answer passes every test."
-    )
+    changes = "these changes" if len(fix.changes) > 1 else "this change"
+    passes = f"With {changes}, your answer passes every test."
     if fix.charged_in and question.score == question.points:
         titles = (q.found.title for q in grade.questions if q.found.id == fix.charged_in)
         return (
@@ -55,25 +55,25 @@ def cost(grade: StudentGrade, question: QuestionMark, fix: Fix) -> str:
 
 
 def with_reason(adjustment: Adjustment) -> str:
-    return adjustment.text + f" Reason: {adjustment.reason}" * bool(adjustment.reason)
+    return f"{adjustment.text} Reason: {adjustment.reason}" if adjustment.reason else adjustment.text
 
 
 def adjustments(grade: StudentGrade, question: QuestionMark | None = None) -> list[str]:
     """What staff decided about one question, or else about the whole submission."""
     about = question.found.id if question else ""
     told = [with_reason(each) for each in grade.adjustments if each.question == about]
-    return told or ["A marker changed the mark that the tests gave."] * bool(question and question.adjusted)
+    if question and question.adjusted and not told:
+        return ["A marker changed the mark that the tests gave."]
+    return told
 
 
 def lateness(grade: StudentGrade) -> Iterator[str]:
     late = grade.lateness
     if late.days and late.received and late.due:
-        yield (
-            f"Received {late.received:%d %B %Y, %H:%M %Z}, which counts as {late.days} day{'s' * (late.days > 1)} "
-            f"after your deadline of {late.due:%d %B %Y, %H:%M %Z}."
-        )
+        received, due = late.received.strftime(TIME), late.due.strftime(TIME)
+        yield f"Received {received}, which counts as {days(late.days)} after your deadline of {due}."
     elif late.days:
-        yield f"Your work counts as {late.days} day{'s' * (late.days > 1)} late."
+        yield f"Your work counts as {days(late.days)} late."
     if late.percent and grade.total is None:
         yield f"A late penalty of {mark(late.percent)}% will apply to the final mark."
     elif late.percent:

@@ -31,7 +31,7 @@ def mark(score: float | None) -> str:
 
 
 def signed(score: float) -> str:
-    return "+" * (score > 0) + mark(score)
+    return f"+{mark(score)}" if score > 0 else mark(score)
 
 
 @lru_cache(maxsize=1024)

@@ -72,7 +72,7 @@ def _week(assignment: Assignment, students: Students) -> Iterator[str]:
     yield as_one_step(collect(assignment, assignment.export("download.zip")))[0]
     for line in as_one_step(grade(assignment)):
         yield line
-        if line.startswith("Marked "):
+        if line.startswith("Marked "):  # The rest is about how the class stands.
             break
     yield from _mark_by_hand(assignment, master, students)
     for command in (feedback, export, report):
@@ -94,15 +94,12 @@ def _week(assignment: Assignment, students: Students) -> Iterator[str]:
 
 def _mark_by_hand(assignment: Assignment, master: Master, students: Students) -> Iterator[str]:
     as_one_step(marks(assignment, markers=",".join(MARKERS)))
-    given = [
-        (
-            Entry(name, question.id, student["mark"] * points, student.get("comment", "")),
-            points,
-            dict[str, str](),
-        )
+    by_hand = {q.id: q.cell.points for q in master.questions if q.cell.points and not q.tests}
+    given: list[marksheet.Line] = [
+        (Entry(name, question, student["mark"] * points, student.get("comment", "")), points, {})
         for name, student in students.items()
-        for question in master.questions
-        if "mark" in student and not question.tests and (points := question.cell.points)
+        for question, points in by_hand.items()
+        if "mark" in student
     ]
     write_whole(assignment.export("given.csv"), marksheet.write(given))
     as_one_step(marks(assignment, [assignment.export("given.csv")]))

@@ -28,7 +28,7 @@ def sample_students(course: Course) -> set[str]:
     """The ids that are the demo's. There are none unless it has been run here."""
     if not _record(course).exists():
         return set()
-    from coursework.pm25.samples import sample_class
+    from coursework.pm25.samples import sample_class  # Every command comes here, and few need this.
 
     return {student for assignment in ASSIGNMENTS for student in sample_class(assignment)}
 

@@ -17,24 +17,25 @@ _EXPECTED = "It needs the columns student, question, mark and comment, as `cours
 # A spreadsheet would turn this text into another number or a date.
 _FRAGILE = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+|\d+(?:[-/.,:]\d+)+")
 
+Line = tuple[Entry, float, Mapping[str, str]]
+"""An entry, what it is out of, and evidence for the marker by heading."""
+
 
 class _BadRow(Exception):
     """What is wrong with one row."""
 
 
-def write(rows: Iterable[tuple[Entry, float, Mapping[str, str]]]) -> bytes:
-    """Each row is an entry, what it is out of, and evidence for the marker by heading."""
-    listed = list(rows)
-    headings = list(dict.fromkeys(heading for _, _, evidence in listed for heading in evidence))
-    lines: list[list[str | float | None]] = [
-        ["student", "question", "mark", "out_of", "comment", *headings, "reference"]
-    ]
-    for entry, out_of, evidence in listed:
+def write(lines: Iterable[Line]) -> bytes:
+    lines = list(lines)
+    headings = list(dict.fromkeys(heading for _, _, evidence in lines for heading in evidence))
+    rows: list[list[str | float | None]] = []
+    for entry, out_of, evidence in lines:
         shown = [_fitted(evidence.get(heading, "")) for heading in headings]
-        lines.append(
+        rows.append(
             [entry.student, entry.question, entry.mark, out_of, entry.comment, *shown, entry.reference]
         )
-    return table.to_csv(lines, fragile=_FRAGILE)
+    header = ["student", "question", "mark", "out_of", "comment", *headings, "reference"]
+    return table.to_csv([header, *rows], fragile=_FRAGILE)
 
 
 def _fitted(text: str) -> str:
@@ -68,8 +69,7 @@ class _Reader:
     def __init__(self, sheet: Path, grid: Table, out_of: Mapping[tuple[str, str], float]) -> None:
         self.grid, self.out_of = grid, out_of
         self.columns = {name: grid.header.find(name) or 0 for name in _REQUIRED}
-        self.stated_maximum = grid.header.find("out of")
-        self.optional = [grid.header.find(name) for name in ("reference", "marker")]
+        self.optional = [grid.header.find(name) for name in ("out of", "reference", "marker")]
         self.students = Index((student, student) for student, _ in out_of)
         self.questions = Index((question, question) for _, question in out_of)
         self.row_numbers = {row.line: n for n, row in enumerate(grid.body, start=len(grid.above) + 2)}
@@ -84,43 +84,39 @@ class _Reader:
 
     def is_entry(self, row: Row) -> bool:
         """Blank rows, repeated headers, notes in the first column and totals are not entries."""
-        cells = student, question, mark, comment = tuple(
-            row[index].lower() for index in self.columns.values()
-        )
-        is_aside = not question and (student in _SUMMARIES or not (mark or comment))
-        return cells != _REQUIRED and not (is_aside and not self.students[table.unprotected(student)])
+        cells = tuple(row[index].lower() for index in self.columns.values())
+        student, question, mark, comment = cells
+        if question or self.students[table.unprotected(student)]:
+            return cells != _REQUIRED
+        return student not in _SUMMARIES and bool(mark or comment)
 
     def entry(self, row: Row) -> Entry:
-        student, question = (
-            self._one(row, "student", self.students),
-            self._one(row, "question", self.questions),
-        )
+        student = self._one(row, "student", self.students)
+        question = self._one(row, "question", self.questions)
         if (student, question) not in self.out_of:
             raise _BadRow(f"{student} has no {question} to mark")
         maximum = self.out_of[student, question]
-        stated = "" if self.stated_maximum is None else row[self.stated_maximum]
+        stated, reference, marker = (row[column] for column in self.optional)
         if self.grid.overflows(row):
             raise _BadRow("more cells than headings; put quotation marks round a cell that holds a comma")
         if stated and table.number(stated) != table.number(table.spelled(maximum)):
             raise _BadRow(f"out_of is {stated!r}, but {question} is out of {maximum:g}")
-        reference, marker = ("" if column is None else row[column] for column in self.optional)
-        return Entry(
-            student, question, self._mark(row, student, maximum), self._comment(row), reference, marker
-        )
+        mark = self._mark(row, student, maximum)
+        return Entry(student, question, mark, self._comment(row), reference, marker)
 
     def _comment(self, row: Row) -> str:
         """A comment is kept as typed, but for a space that the header also has after its delimiter."""
         column = self.columns["comment"]
-        padding = " " * self.grid.header.exact(column).startswith(" ")
+        padding = " " if self.grid.header.exact(column).startswith(" ") else ""
         return table.unprotected(row.exact(column).removeprefix(padding))
 
     def _one(self, row: Row, heading: str, index: Index) -> str:
         text = table.unprotected(row[self.columns[heading]])
         found = sorted(index[text])
-        if len(found) != 1:
-            raise _BadRow(
-                f"{text!r} could be {' or '.join(found)}" if found else f"unknown {heading} {text!r}"
-            )
+        if not found:
+            raise _BadRow(f"unknown {heading} {text!r}")
+        if len(found) > 1:
+            raise _BadRow(f"{text!r} could be {' or '.join(found)}")
         return found[0]
 
     def _mark(self, row: Row, student: str, maximum: float) -> float | None:

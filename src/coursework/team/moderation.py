@@ -70,14 +70,14 @@ def compare(cohort: Sequence[StudentGrade], judged: Mapping[Key, Sequence[Entry]
             latest = {(e.fate, e.marker): e for e in history if not e.reference.endswith(SETTLES)}
             for (fate, marker), entry in latest.items():
                 if fate is not Fate.CONFLICT and entry.mark is not None and not question.found.tests:
-                    new = MarkerFigures(marker, fate is Fate.SECOND, question)
-                    figures[question.found.id].setdefault((new.is_second, marker), new).marks.append(
-                        entry.mark
-                    )
+                    is_second = fate is Fate.SECOND
+                    new = MarkerFigures(marker, is_second, question)
+                    figures[question.found.id].setdefault((is_second, marker), new).marks.append(entry.mark)
                 if fate is not Fate.TAKEN:
-                    firsts = (
-                        e.marker for e in judgements.taken(history, question) if e.mark == entry.mark_then
-                    )
+                    taken = judgements.taken(history, question)
+                    first = next((e.marker for e in taken if e.mark == entry.mark_then), "")
                     is_open = entry in judgements.unsettled(history, question)
-                    comparisons.append(Comparison(grade.label, question, next(firsts, ""), entry, is_open))
-    return Moderation([of[key] for of in figures.values() for key in sorted(of)], comparisons)
+                    comparisons.append(Comparison(grade.label, question, first, entry, is_open))
+    return Moderation(
+        [each for of_one in figures.values() for _, each in sorted(of_one.items())], comparisons
+    )

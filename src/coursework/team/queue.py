@@ -27,32 +27,28 @@ def is_about_all_answers(question: QuestionMark) -> bool:
     return not (question.found.answer or question.found.blank or question.found.tests)
 
 
+def _digest(grade: StudentGrade, question: QuestionMark) -> str:
+    """Of all that a marker would see, so two answers with one digest can be marked as one."""
+    own, answers = question.found, [question.found]
+    if is_about_all_answers(question):
+        answers = [other.found for other in grade.questions if other.notebook == question.notebook]
+    seen = (
+        [(answer.error, answer.plots) for answer in answers],
+        grade.result.extra if own.blank else [],
+        (own.id, question.digest, question.points, question.score, own.held),
+        (question.comment, question.earlier_mark, question.earlier_comment),
+    )
+    return hashlib.sha256(ascii(seen).encode()).hexdigest()[:16]
+
+
 def _cases(
     grades: Iterable[StudentGrade], is_wanted: Callable[[StudentGrade, QuestionMark], bool]
 ) -> list[Case]:
     cases: dict[str, Case] = {}
     for grade in grades:
-        for question in grade.questions if grade.is_current and not grade.result.unreadable else []:
-            if question.points and is_wanted(grade, question):
-                whole = is_about_all_answers(question)
-                answers = (
-                    [q.found for q in grade.questions if q.notebook == question.notebook]
-                    if whole
-                    else [question.found]
-                )
-                seen = (
-                    [(a.error, a.plots) for a in answers],
-                    grade.result.extra if question.found.blank else [],
-                    (
-                        question.found.id,
-                        question.digest,
-                        question.points,
-                        question.score,
-                        question.found.held,
-                    ),
-                    (question.comment, question.earlier_mark, question.earlier_comment),
-                )
-                key = hashlib.sha256(ascii(seen).encode()).hexdigest()[:16]
+        if grade.is_current and not grade.result.unreadable:
+            for question in (q for q in grade.questions if q.points and is_wanted(grade, q)):
+                key = _digest(grade, question)
                 case = cases.setdefault(key, Case(key, grade, question))
                 case.references[grade.student] = judgements.reference(question)
     # The order of digests is the same each time, and tells nothing of who the students are.
@@ -95,8 +91,10 @@ def _across(by_mark: Mapping[float, list[Case]], size: int) -> list[Case]:
     while len(chosen) < size and (marks := sorted(mark for mark, cases in by_mark.items() if cases)):
         steps = min(size - len(chosen), len(marks))
         for step in range(steps):
-            cases = by_mark[marks[round((len(marks) - 1) * (step / (steps - 1) if steps > 1 else 0.5))]]
-            chosen.append(case := min(cases, key=lambda case: sampled[case.first_marker]))
+            place = step / (steps - 1) if steps > 1 else 0.5
+            cases = by_mark[marks[round((len(marks) - 1) * place)]]
+            case = min(cases, key=lambda case: sampled[case.first_marker])
+            chosen.append(case)
             cases.remove(case)
             sampled[case.first_marker] += 1
     return chosen

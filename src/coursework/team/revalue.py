@@ -41,9 +41,8 @@ def revalue(rows: Rows) -> Iterator[str]:
         rubrics = schemes(rows.assignment)
     except CourseworkError:  # Marking is about to meet the same fault in the master, and will record it.
         return
-    students = {
-        e.student for e in entries if at_todays_values(e, rubrics, rows.points.get(e.question, 0)) != e
-    }
+    points = rows.points
+    students = {e.student for e in entries if at_todays_values(e, rubrics, points.get(e.question, 0)) != e}
     outcomes = Counter(
         (_revalue(rows, question, judged[grade.student, question.found.id], rubrics), question.found.id)
         for grade in student_grades(rows, students, pictures=False)

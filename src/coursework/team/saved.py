@@ -1,7 +1,7 @@
 """Reading the file that a marker's page saves. pages/templates/marking-keys.js writes it."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ def read(
         saved = json.loads(path.read_bytes())
         if saved["assignment"] != assignment:
             raise CourseworkError(f"{path} holds marks for {saved['assignment']}, not for {assignment}.")
-        entries = list(_entries(saved, lambda alias: students.get(alias, "")))
+        entries = list(_entries(saved, students))
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise CourseworkError(
@@ -48,7 +48,7 @@ def read(
     return known, len(entries) - len(known)
 
 
-def _entries(saved: Any, student: Callable[[str], str]) -> Iterator[Entry]:
+def _entries(saved: Any, students: Mapping[str, str]) -> Iterator[Entry]:
     marker, is_second = _text(saved["marker"]), saved["second"] is True
     for given in saved["marks"]:
         question = saved["questions"][given["question"]]
@@ -67,13 +67,13 @@ def _entries(saved: Any, student: Callable[[str], str]) -> Iterator[Entry]:
             raise ValueError(f"{given['time']} is not a time")
         for alias, reference in dict(given["students"]).items():
             yield Entry(
-                student(alias),
+                students.get(alias, ""),
                 given["question"],
                 mark,
                 _text(given["comment"]).strip(),
                 reference=_text(reference),
                 marker=marker,
-                source=f"{marker}'s {'second-marking ' * is_second}page",
+                source=f"{marker}'s second-marking page" if is_second else f"{marker}'s page",
                 items=items,
                 time=float(given["time"]),
                 fate=Fate.SECOND if is_second else Fate.TAKEN,
@@ -81,6 +81,7 @@ def _entries(saved: Any, student: Callable[[str], str]) -> Iterator[Entry]:
 
 
 def _text(value: object) -> str:
+    """JSON can hold half of a surrogate pair, which the gradebook cannot."""
     if not isinstance(value, str):
         raise TypeError(f"{value!r:.40} is not text")
     return value.encode(errors="replace").decode()

@@ -16,6 +16,7 @@ _VALUE_FIRST = re.compile(
     rf"[*_(\[]*{_VALUE}[*_)\]]*(?P<gap>:\**|\s+[-–—:](?=\s)|\s+for\b|(?=\s)|$)\s*(?P<text>.*)"
 )
 _VALUE_LAST = re.compile(rf"(?P<text>.+?)(?::\s|\s[-–—]\s|\s[*_]*[(\[]){_VALUE}[*_)\].]*")
+_EMPTY_TABLE = re.compile(r"^ *\|.*\n *\|[-:| ]+$(?!\n *\|)", re.MULTILINE)
 _MARKS_HEADING = re.compile(r"\b(?:marks?|points?|pts|score)\b", re.IGNORECASE)
 
 
@@ -71,7 +72,7 @@ def _asking(master: Master, question: Question) -> Iterator[Cell]:
 
 
 def read_items(text: str, points: float, *, bulleted: bool) -> tuple[list[Item], str]:
-    """The lines that give marks for something, and the remaining text. Prose counts unless `bulleted`."""
+    """The lines that give marks for something, and the remaining text. With `bulleted`, prose gives none."""
     items: dict[str, Item] = {}
     rest: list[str] = []
     column = None
@@ -79,7 +80,7 @@ def read_items(text: str, points: float, *, bulleted: bool) -> tuple[list[Item],
         match = None
         if line.lstrip().startswith("|"):
             cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
-            if column is None:
+            if column is None:  # This is the table's header. -1 says that it has no column of marks.
                 column = next((n for n, cell in enumerate(cells) if _MARKS_HEADING.search(cell)), -1)
             elif 0 <= column < len(cells) and (match := _VALUE_FIRST.fullmatch(cells.pop(column))):
                 wording = ": ".join(filter(None, [match["text"], "; ".join(filter(None, cells))]))
@@ -89,14 +90,12 @@ def read_items(text: str, points: float, *, bulleted: bool) -> tuple[list[Item],
                 match = _stated(line[bullet.end() if bullet else 0 :].strip(), loosely=not bulleted)
                 wording = match["text"] if match else ""
         if match and wording and points and float(match["marks"]) <= points:
-            wording = (
-                "**" * (wording.count("**") % 2) + wording
-            )  # The bold type may have begun before the marks.
+            if wording.count("**") % 2:  # The bold type began before the marks.
+                wording = f"**{wording}"
             items |= {item.text: item for item in _levels(match, wording)}
         else:
             rest.append(line)
-    empty_table = re.compile(r"^ *\|.*\n *\|[-:| ]+$(?!\n *\|)", re.MULTILINE)
-    return _grouped(list(items.values()), points), empty_table.sub("", "\n".join(rest)).strip()
+    return _grouped(list(items.values()), points), _EMPTY_TABLE.sub("", "\n".join(rest)).strip()
 
 
 def _stated(line: str, *, loosely: bool) -> re.Match[str] | None:

@@ -66,10 +66,9 @@ def deal(rows: Rows, cases: Sequence[Case], markers: Sequence[str]) -> dict[str,
     for marker, share in shares.items():
         now |= {(student, case.question.found.id): marker for case in share for student in case.references}
     rows.db.execute(delete(SHARES).filter_by(assignment=rows.assignment.name))
-    if now:
-        columns = SHARES.columns.keys()
-        values = [(rows.assignment.name, *key, marker) for key, marker in now.items()]
-        rows.db.execute(insert(SHARES), [dict(zip(columns, row, strict=True)) for row in values])
+    for (student, question), marker in now.items():
+        where = {"assignment": rows.assignment.name, "student": student, "question": question}
+        rows.db.execute(insert(SHARES), where | {"marker": marker})
     rows.db.commit()
     return shares
 

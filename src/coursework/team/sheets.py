@@ -14,9 +14,8 @@ from coursework.gradebook.judgements import Entry, Fate, Key, persons_mark, refe
 from coursework.gradebook.rows import Rows
 from coursework.student_grade import QuestionMark, Status, StudentGrade
 from coursework.team import marksheet
+from coursework.team.marksheet import Line
 from coursework.team.queue import is_about_all_answers
-
-Line = tuple[Entry, float, Mapping[str, str]]
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Disagreement:
     others: list[Entry]
 
     def __str__(self) -> str:
-        score, by = self.question.score, f" from {self.marker}" * bool(self.marker)
+        score, by = self.question.score, f" from {self.marker}" if self.marker else ""
         stands = "no mark stands" if score is None else f"{score:g}{by} stands"
         return f"{self.grade.label}, {self.question.found.id}: {stands}. {' '.join(map(_said, self.others))}"
 
@@ -62,16 +61,13 @@ def disagreements(rows: Rows, cohort: Sequence[StudentGrade]) -> Iterator[Disagr
 
 def to_mark(rows: Rows, cohort: Sequence[StudentGrade]) -> list[Line]:
     """Every hand-marked answer, and any other that waits for a person."""
-    return [
-        (
-            Entry(grade.student, q.found.id, persons_mark(q), q.comment, reference(q)),
-            q.points,
-            _evidence(grade, q),
-        )
-        for grade in cohort
-        for q in grade.questions
-        if (q.found.id in rows.by_hand or q.waiting) and grade.status is not Status.UNREADABLE
-    ]
+    lines: list[Line] = []
+    for grade in (grade for grade in cohort if grade.status is not Status.UNREADABLE):
+        for question in (q for q in grade.questions if q.found.id in rows.by_hand or q.waiting):
+            mark, comment = persons_mark(question), question.comment
+            entry = Entry(grade.student, question.found.id, mark, comment, reference(question))
+            lines.append((entry, question.points, _evidence(grade, question)))
+    return lines
 
 
 def to_settle(disputes: Sequence[Disagreement]) -> list[Line]:
@@ -93,14 +89,13 @@ def _evidence(grade: StudentGrade, question: QuestionMark) -> dict[str, str]:
     cells = [(q.id, q.answer) for q in result.questions] + [("an extra cell", text) for text in result.extra]
     everything = "\n\n".join(f"# {name}\n{text}" for name, text in cells if text)
     earlier = [f"Before, it had {question.earlier_mark:g}."] if question.earlier_mark is not None else []
+    remarks = [*grade.attention, own.error, *earlier, question.earlier_comment]
     return {
         "name": grade.name,
         "answer": everything if is_about_all_answers(question) else own.answer,
         "ruff": "\n".join(result.lint),
         "slow_cells": "\n".join(result.slow),
-        "attention": "\n".join(
-            filter(None, [*grade.attention, own.error, *earlier, question.earlier_comment])
-        ),
+        "attention": "\n".join(filter(None, remarks)),
     }
 
 
@@ -110,8 +105,8 @@ def replace_sheet(
     """Write a sheet, or remove it if it has no lines. One that holds unread marks is moved to the path returned."""
     path, aside = rows.assignment.export(f"{name}.csv"), None
     if path.exists() and not _is_all_read(rows, questions_of(cohort), path):
-        free = (p for n in count(1) if not (p := rows.assignment.export(f"{name}-old-{n}.csv")).exists())
-        aside = path.rename(next(free))
+        names = (rows.assignment.export(f"{name}-old-{number}.csv") for number in count(1))
+        aside = path.rename(next(free for free in names if not free.exists()))
     if lines:
         write_whole(path, marksheet.write(lines))
     else:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from coursework.files import write_whole
+from coursework.pm25.dataset.download import Unreachable
 from coursework.pm25.dataset.station import as_csv
 from coursework.pm25.dataset.store import configured_source, fetch, stored_path
 
@@ -27,22 +28,21 @@ def provide(root: Path, folders: Iterable[Path], *, stand_in: bool = False) -> b
     With `stand_in`, synthetic data is written when the real data is neither local nor downloadable.
     """
     needs = {folder: files for folder in folders if (files := _named_files(folder))}
-    real = stored_path(root)
-    if any(_is_due(file, real) for files in needs.values() for file in files):
-        from coursework.pm25.dataset.download import Unreachable
-
+    has_real = stored_path(root).exists() or configured_source() is not None
+    # A file that exists is replaced only if it is our stand-in. Any other may be the lecturer's own.
+    named = [file for files in needs.values() for file in files]
+    if due := [file for file in named if not file.exists() or (has_real and _is_synthetic(file))]:
         try:
-            fetch(root)
+            real = fetch(root).read_bytes()
         except Unreachable:
             if not stand_in:
                 raise
-            _write_stand_in([file for files in needs.values() for file in files if not file.exists()])
+            _write_stand_in(due)
         else:
-            _write_real(needs, real)
-    # A lecturer's own file may have taken the stand-in's place.
-    remove_stand_in(
-        [f for f, files in needs.items() if is_stand_in(f) and not any(map(_is_synthetic, files))]
-    )
+            for file in named:
+                if file in due or _is_synthetic(file):
+                    write_whole(file, _derive(file.name, real))
+    remove_stand_in(folder for folder, files in needs.items() if not any(map(_is_synthetic, files)))
     return any(map(is_stand_in, needs))
 
 
@@ -75,11 +75,6 @@ def _named_files(folder: Path) -> list[Path]:
     ]
 
 
-def _is_due(file: Path, real: Path) -> bool:
-    """A file that exists is replaced only if it is our stand-in. Any other may be the lecturer's own."""
-    return not file.exists() or ((real.exists() or configured_source() is not None) and _is_synthetic(file))
-
-
 def _is_synthetic(file: Path) -> bool:
     marker = file.with_name(MARKER)
     if not (marker.exists() and file.exists()):
@@ -88,14 +83,6 @@ def _is_synthetic(file: Path) -> bool:
     # The station's name ends each row, so the stand-in is known even after a spreadsheet has saved it again.
     is_listed = hashlib.sha256(content).hexdigest().encode() in marker.read_bytes()
     return is_listed or content.rstrip(b'"\r\n').endswith(b"Synthetic")
-
-
-def _write_real(needs: dict[Path, list[Path]], real: Path) -> None:
-    for folder, files in needs.items():
-        for file in files:
-            if _is_due(file, real):
-                write_whole(file, _derive(file.name, real.read_bytes()))
-        remove_stand_in([folder])
 
 
 def _write_stand_in(files: list[Path]) -> None:

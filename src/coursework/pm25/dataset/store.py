@@ -5,6 +5,8 @@ from pathlib import Path
 
 from coursework.errors import CourseworkError
 from coursework.files import write_whole
+from coursework.pm25.dataset.download import Unreachable, download
+from coursework.pm25.dataset.local import read
 from coursework.pm25.dataset.station import FILE_NAME
 
 
@@ -25,7 +27,7 @@ def fetch(root: Path, source: Path | None = None) -> Path:
     target = stored_path(root)
     content = _obtain(source or configured_source(), target)
     try:
-        if not target.is_file() or target.read_bytes() != content:  # A new date would outdate derived files.
+        if not target.is_file() or target.read_bytes() != content:
             write_whole(target, content)
     except OSError as error:
         raise CourseworkError(f"Cannot write {target}: {error.strerror}. Check its folder.") from error
@@ -33,9 +35,6 @@ def fetch(root: Path, source: Path | None = None) -> Path:
 
 
 def _obtain(source: Path | None, target: Path) -> bytes:
-    from coursework.pm25.dataset.download import Unreachable, download
-    from coursework.pm25.dataset.local import read
-
     if source:
         return read(source.expanduser())
     if not target.exists():

@@ -125,3 +125,9 @@ def test_pictures_pasted_into_two_cells_keep_apart():
     pictures = cells[0].attachments | cells[1].attachments
     shown = [pictures[cell.source.removeprefix("![](attachment:")[:-1]] for cell in cells]
     assert [f"![]({url})" for url in shown] == [pasted("B"), pasted("C")]
+
+
+def test_a_comment_in_a_fenced_example_is_no_heading():
+    wording = text("## Why it works (2 marks)\n```python\n# An example\n```")
+    release = {"metadata": {}, "cells": [wording, by_hand("why", 2, "HERE", text)]}
+    assert Master("essay", release, release, {}).questions[0].title == "Why it works"

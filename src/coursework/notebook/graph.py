@@ -21,8 +21,10 @@ class Graph:
         self.uses: list[frozenset[str]] = []
         """For each statement, the names that it reads, itself or through functions."""
         self._sources: list[set[int]] = []
+        # These say which statement last defined or changed each name.
         last: dict[str, int] = {}
         last_apart: dict[str, int] = {}
+        # These say what a call of each name would read and change. `notebooks_reads` ignores what runs apart.
         reads_when_called: dict[str, frozenset[str]] = {}
         notebooks_reads: dict[str, frozenset[str]] = {}
         changes_when_called: dict[str, frozenset[str]] = {}
@@ -36,29 +38,22 @@ class Graph:
             # A call such as `plt.show()` is not taken to change its module.
             changes = statement.changes | (statement.calls_on | statement.passes) - modules
             changes |= _looked_up(uses, changes_when_called)
-            needs = {
-                *uses,
-                *(changes - binds),
-                *(binds if binds and statement.is_conditional else ()),
-                ANY_NAME,
-            }
-            sources = {last[name] for name in needs if name in last}
-            if is_apart:
-                sources.update([last_apart[name] for name in needs if name in last_apart])
+            may_keep = binds if binds and statement.is_conditional else ()
+            needs = (*uses, *(changes - binds), *may_keep, ANY_NAME)
+            seen = (last, last_apart) if is_apart else (last,)
             self.uses.append(uses)
-            self._sources.append(sources)
-            if binds:
-                modules = modules | binds if statement.is_import else modules - binds
-                # In `g = partial(f)` or `model = Model()`, the new name carries the functions that made it.
-                carried = statement.later_reads | _looked_up(statement.reads, reads_when_called)
-                for name in binds:
-                    if not is_apart:
-                        notebooks_reads[name] = carried
-                    reads_when_called[name] = carried | notebooks_reads.get(name, NO_NAMES)
-                    changes_when_called[name] = statement.later_changes | statement.later_may_change - modules
-                    last_apart.pop(name, None)
+            self._sources.append({at[name] for at in seen for name in needs if name in at})
+            modules = modules | binds if statement.is_import else modules - binds
+            # In `g = partial(f)` or `model = Model()`, the new name carries the functions that made it.
+            carried = statement.later_reads | _looked_up(statement.reads, reads_when_called)
+            for name in binds:
+                if not is_apart:
+                    notebooks_reads[name] = carried
+                reads_when_called[name] = carried | notebooks_reads.get(name, NO_NAMES)
+                changes_when_called[name] = statement.later_changes | statement.later_may_change - modules
+                last_apart.pop(name, None)
             for name in binds | changes:
-                (last_apart if is_apart else last)[name] = position
+                seen[-1][name] = position
 
     def needed_by(self, positions: Iterable[int]) -> set[int]:
         """The backward slice: these statements, and all that they depend on."""

@@ -14,6 +14,7 @@ from coursework.notebook.statements import NO_NAMES, Statement, bound, free, par
 
 Json = Mapping[str, Any]
 HEADING = re.compile(r"^#+ +(.+?)(?: *[(\[][^()]*marks?[)\]])? *$", re.MULTILINE)
+FENCED = re.compile(r"^ *(?:```|~~~)\w* *\n(.*?)^ *(?:```|~~~)", re.MULTILINE | re.DOTALL)
 DISTINCTIVE_LENGTH = 30
 
 
@@ -57,6 +58,11 @@ class Cell:
         return frozenset(statement.shape for statement in self.released_statements)
 
     @property
+    def headings(self) -> list[str]:
+        """A line that starts with `#` in a fenced example is a comment, and no heading."""
+        return [] if self.is_code else HEADING.findall(FENCED.sub("", self.released))
+
+    @property
     def name(self) -> str:
         return self.grade_id or f"number {self.index + 1}"
 
@@ -83,25 +89,19 @@ class Question:
         return sum(test.points or 0.0 for test in self.tests)
 
 
-def _kind(cell: Json) -> Kind:
-    marks = cell["metadata"].get("nbgrader", {})
-    if marks.get("solution"):
-        return Kind.ANSWER
-    if marks.get("task") or (marks.get("grade") and cell["cell_type"] != "code"):
-        return Kind.TASK
-    if cell["cell_type"] != "code":
-        return Kind.TEXT
-    if marks.get("grade"):
-        return Kind.TEST
-    return Kind.SKIPPED if "skip-execution" in cell["metadata"].get("tags", ()) else Kind.PROVIDED
-
-
 def _cell(index: int, cell: Json, released: Json) -> Cell:
-    marks = cell["metadata"].get("nbgrader", {})
+    marks, is_code = cell["metadata"].get("nbgrader", {}), cell["cell_type"] == "code"
     points = float(marks["points"]) if marks.get("grade") or marks.get("task") else None
-    is_code = cell["cell_type"] == "code"
+    if marks.get("solution"):
+        kind = Kind.ANSWER
+    elif points is not None:
+        kind = Kind.TEST if is_code and not marks.get("task") else Kind.TASK
+    elif is_code:
+        kind = Kind.SKIPPED if "skip-execution" in cell["metadata"].get("tags", ()) else Kind.PROVIDED
+    else:
+        kind = Kind.TEXT
     ids = marks.get("grade_id", ""), cell.get("id", "")
-    return Cell(index, _kind(cell), *ids, is_code, points, cell["source"], released["source"])
+    return Cell(index, kind, *ids, is_code, points, cell["source"], released["source"])
 
 
 class Master:
@@ -163,10 +163,9 @@ class Master:
     @cached_property
     def modules(self) -> frozenset[str]:
         """The names of imports, other than one that is itself an answer, as `from math import gcd` can be."""
-        imports = [(cell, s) for cell in self.cells for s in cell.statements if s.is_import]
-        return bound(
-            s for cell, s in imports if cell.kind is not Kind.ANSWER or isinstance(s.node, ast.Import)
-        )
+        given = self.statements(Kind.PROVIDED, Kind.SKIPPED, Kind.TEST, Kind.TASK)
+        whole_modules = [s for s in self.statements(Kind.ANSWER) if isinstance(s.node, ast.Import)]
+        return bound(s for s in given + whole_modules if s.is_import)
 
     def _adopt(self, test: Cell, used: set[Cell]) -> None:
         """A test belongs to the answer that its id names, else whose names it uses, else the one before."""
@@ -196,10 +195,8 @@ class Master:
         after = 0
         for question in self.questions:
             index = question.cell.index
-            headed = [
-                c for c in self.cells[after : index + 1] if not c.is_code and HEADING.search(c.released)
-            ]
-            question.title = HEADING.findall(headed[-1].released)[-1] if headed else question.id
+            headed = [cell for cell in self.cells[after : index + 1] if cell.headings]
+            question.title = headed[-1].headings[-1] if headed else question.id
             for cell in self.cells[headed[-1].index if headed else min(after, index) :]:
                 cell.section = question
             after = max(cell.index for cell in [question.cell, *question.tests]) + 1

@@ -62,14 +62,11 @@ def _rejoined(blocks: list[Block]) -> list[Block]:
     """
     below: list[Block] = []
     for block in reversed(blocks):
-        if block.is_code and block.role is not Role.MASTER:
-            near = [
-                b for b in takewhile(lambda b: b.role is not Role.MASTER, below[:MOST_FRAGMENTS]) if b.is_code
-            ]
-            continuations = [other for other in near if CONTINUATION.match(other.source)]
-            for part in max(
-                _completing(block.source, near), _completing(block.source, continuations), key=len
-            ):
+        if block.is_code and block.role is not Role.MASTER and not CONTINUATION.match(block.source):
+            nearby = takewhile(lambda other: other.role is not Role.MASTER, below[:MOST_FRAGMENTS])
+            code = [other for other in nearby if other.is_code]
+            continuations = [other for other in code if CONTINUATION.match(other.source)]
+            for part in max(_completing(block, code), _completing(block, continuations), key=len):
                 source, origin = f"{block.source}\n{part.source}", block.origin or part.origin
                 block = replace(block, source=source, origin=origin, repair="split in mid-statement")
                 below.remove(part)
@@ -77,9 +74,9 @@ def _rejoined(blocks: list[Block]) -> list[Block]:
     return below
 
 
-def _completing(text: str, candidates: list[Block]) -> list[Block]:
-    """As many of the first candidates as continue this text and leave it valid Python."""
-    length = 0
+def _completing(first: Block, candidates: list[Block]) -> list[Block]:
+    """As many of the candidates, in turn, as continue this cell and leave it valid Python."""
+    text, length = first.source, 0
     for count, block in enumerate(candidates, start=1):
         if not (CONTINUATION.match(block.source) or first_error(parse(text))):
             break

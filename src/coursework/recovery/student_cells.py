@@ -1,19 +1,17 @@
 """What the student wrote, with the master's own text taken out and merged answers taken apart."""
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rapidfuzz import fuzz
 
 from coursework.notebook.graph import support
-from coursework.notebook.master import Cell, Master, Question
+from coursework.notebook.master import FENCED, Cell, Master, Question
 from coursework.notebook.statements import NO_NAMES, Statement, bound, first_error, parse
 from coursework.recovery.blocks import Block, Role, bound_in
 from coursework.recovery.recognise import MERGED
 
-FENCED = re.compile(r"^ *(?:```|~~~)\w* *\n(.*?)^ *(?:```|~~~)", re.MULTILINE | re.DOTALL)
 NEAR_MISS = 88
 """How alike, out of 100, a name must be to one that was asked for, to be taken for a misspelling of it."""
 
@@ -27,10 +25,9 @@ def student_cells(master: Master, recognised: Sequence[Block]) -> list[Block]:
 
     def defined_by(statement: Statement, block: Block) -> Question | None:
         """Away from a question's own section, only a name that is missing there counts as the question's."""
-        spelt = statement.binds - master.asked if statement.is_definition else NO_NAMES
-        names = statement.binds | {
-            name for name in undefined for n in spelt if fuzz.ratio(name, n) >= NEAR_MISS
-        }
+        unasked = statement.binds - master.asked if statement.is_definition else NO_NAMES
+        meant = {name for name in undefined for typed in unasked if fuzz.ratio(name, typed) >= NEAR_MISS}
+        names = statement.binds | meant
         found = [q for q in master.answers if names & (q.asked if block.is_near(q) else missing_nearby[q])]
         return block.label if block.label in found else next(iter(found), None)
 
@@ -68,11 +65,8 @@ def _code_in_text(master: Master, block: Block, others: Sequence[Block]) -> Bloc
     label = block.label if block.label and block.label.cell.is_code else None
     unanswered = master.asked - bound_in(other for other in others if not label or other.is_near(label))
     is_labelled = label and not binds & master.asked and (binds or label.asked & unanswered)
-    return (
-        replace(code, repair=block.repair or "not a code cell")
-        if binds & unanswered or is_labelled
-        else block
-    )
+    repaired = replace(code, repair=block.repair or "not a code cell")
+    return repaired if binds & unanswered or is_labelled else block
 
 
 def _split(block: Block, questions: list[Question | None]) -> list[Block]:

@@ -16,7 +16,7 @@ from coursework.fixes.hints import hint_for
 from coursework.fixes.search import Found, smallest_fix
 from coursework.marking.attempts import Attempts
 from coursework.marking.bench import Bench
-from coursework.marking.follow_through import Best, best_attempt, mended_by, with_second_try
+from coursework.marking.follow_through import Best, best_attempt, with_second_try
 from coursework.marking.outcomes import Attempt, Run
 from coursework.marking.report import Report, not_marked
 from coursework.notebook.master import Master, Question
@@ -69,6 +69,18 @@ class _Questions:
 
     def mark(self, question: Question) -> None:
         own, is_blank = self.best[question], question in self.blank
+        # One that ran out of time is left for its own turn, or it could do so again after every mistake.
+        self.attempts.waiting = [
+            later
+            for later, attempt in self.best.items()
+            if later.cell.index > question.cell.index
+            if not (
+                attempt.passed
+                or attempt.ran_out_of_time
+                or later in self.blank
+                or self.attempts.runs_inside(later)
+            )
+        ]
         again = None if own.passed else with_second_try(self.shown, question)
         best = Best(own, self.blocks, self.failed)
         if not own.passed and (again or not is_blank):
@@ -84,10 +96,6 @@ class _Questions:
             self.best[question], self.blocks = replace(attempt, scores=scores), found.blocks
         else:
             self.failed = [*self.failed, question]
-        later = [q for q in self.best if q.cell.index > question.cell.index and q not in self.blank]
-        # One that ran out of time is left for its own turn, or it could do so again after every mistake.
-        later = [q for q in later if not (self.best[q].passed or self.best[q].ran_out_of_time)]
-        self.best |= mended_by(self.attempts, question, later, self.blocks, self.failed)
 
     def with_advice(self, question: Question, found: QuestionResult) -> QuestionResult:
         """The fix if there is one, or else a hint before the first reason for lost marks."""

@@ -62,9 +62,7 @@ def if_unaffected(
         return None
     attempts, failed = bench.attempts_for(path), [q for q in master.answers if not _passed(stored[q])]
     for question in edited:
-        if not attempts.attempt([question], blocks, failed if stored[question].follow_through else ())[
-            0
-        ].passed:
+        if not attempts.attempt(question, blocks, failed if stored[question].follow_through else ()).passed:
             return None
     notebook, released = (
         json.loads(autograded.read_bytes()),

@@ -51,6 +51,7 @@ def begin(assignment: Assignment, masters: list[Master], server: ForkServer) -> 
 
         threadpool_limits(1)
     cap_memory(MEMORY_MB)
+    linux.keep_freed_memory()
     chance.replace_entropy()
     sys.dont_write_bytecode = True
     os.environ.update(MPLBACKEND=BACKEND, NBGRADER_EXECUTION="autograde")

@@ -29,7 +29,7 @@ class Subject:
         self.own = [block for block in self.blocks if block.answers(question) and block.source]
         self.answer = "\n\n".join(block.source.strip("\n") for block in self.own)
         statements = [statement for block in self.own for statement in block.statements]
-        steps = list(plan.with_substitutions(self.blocks, question, best.replaced, inside=True))
+        steps = list(plan.with_substitutions(self.blocks, best.replaced, inside=True))
         at = max((n + 1 for n, step in enumerate(steps) if step.block in self.own), default=0)
         # An edit may bring in any name that the model answer uses, that a broken line mentions, or that is misspelt.
         mentioned = {word for s in statements if s.error for word in re.findall(r"\w+", s.text)}
@@ -51,15 +51,13 @@ class Subject:
             for step in [*steps[:at], plan.Step(Block(""), every), *steps[at:]]
             if step.block not in self.own
         ]
-
-        def is_wanted(step: plan.Step) -> bool:
-            is_kept = inside and not plan.is_spare(step.block, best.replaced)
-            return is_kept or step.statement is every or step.block.cell in question.tests
-
-        steps = plan.sliced(steps, is_wanted, inside=True)
+        steps = plan.Plan(steps, inside=True).slice(
+            lambda step: step.statement is every or step.block.cell in question.tests,
+            also=lambda step: inside and not plan.is_spare(step.block, best.replaced),
+        )
         at = next(n for n, step in enumerate(steps) if step.statement is every)
         self.before, self.after = steps[:at], steps[at + 1 :]
-        self.graph = plan.graph_of(self.after, inside=True)
+        self.graph = plan.Plan(self.after, inside=True).graph
         self.parameters = [
             n.arg
             for _, s in self.before

@@ -24,6 +24,10 @@ class Calibration:
 class Attempts:
     def __init__(self, runner: Runner, calibration: Calibration) -> None:
         self.runner, self.inside, self.noisy = runner, calibration.inside, calibration.noisy
+        self.waiting: list[Question] = []
+        """The questions after the one being marked that failed as submitted."""
+        self._made: dict[tuple[object, ...], Attempt] = {}
+        self._passed: dict[Question, Attempt] = {}
 
     def runs_inside(self, question: Question) -> bool:
         return not self.inside.isdisjoint(question.tests)
@@ -34,21 +38,39 @@ class Attempts:
         for inside in {False, bool(self.inside)}:
             steps = self._without_inside_tests(plan.as_submitted(blocks, inside=inside), inside)
             runs[inside] = self.runner.run(steps, inside=inside, like_a_kernel=True)
-        return runs[False], {
-            question: self._scored(question, runs) for question in self.runner.master.questions
-        }
+        return runs[False], {q: self._scored(q, runs) for q in self.runner.master.questions}
 
     def attempt(
-        self, questions: Sequence[Question], blocks: Sequence[Block], replaced: Collection[Question]
-    ) -> list[Attempt]:
-        """Only what the questions' tests depend on is run, and an error ends one statement and not its cell."""
+        self,
+        question: Question,
+        blocks: Sequence[Block],
+        replaced: Collection[Question],
+        with_later: bool = False,
+    ) -> Attempt:
+        """Only what the question's tests depend on is run, and an error ends one statement and not its cell.
+
+        No slice is run twice. To save time, `with_later` tries in the same run the `waiting` questions that build
+        on a mistake. One that passes there needs no other attempt.
+        """
+
+        def key(question: Question) -> tuple[object, ...]:
+            return question, *plan.for_questions(
+                blocks, [question], replaced, inside=self.runs_inside(question)
+            )
+
+        if made := self._passed.get(question) or self._made.get(key(question)):
+            return made
+        later = [q for q in self.waiting if with_later and q not in self._passed and key(q) not in self._made]
+        questions = [question, *(q for q in later if self.built_on(q, blocks, replaced))]
         runs = {}
-        for inside in {test in self.inside for question in questions for test in question.tests}:
+        for inside in {test in self.inside for each in questions for test in each.tests}:
             steps = plan.for_questions(blocks, questions, replaced, inside=inside)
             runs[inside] = self.runner.run(self._without_inside_tests(steps, inside), inside=inside)
-        return [
-            self._scored(question, runs, self.built_on(question, blocks, replaced)) for question in questions
-        ]
+        for each in questions:
+            self._made[key(each)] = made = self._scored(each, runs, self.built_on(each, blocks, replaced))
+            if made.passed and each is not question:
+                self._passed[each] = made
+        return self._made[key(question)]
 
     def public_run(self, blocks: Sequence[Block], is_wanted: Callable[[plan.Step], bool], draw: bool) -> Run:
         """Some steps again, in a process that has seen nothing secret, so that what they give may be shown."""
@@ -56,7 +78,7 @@ class Attempts:
         steps = [step for step in steps if not step.is_hidden or step.block.kind is Kind.PROVIDED]
         if not any(map(is_wanted, steps)):
             return {}
-        steps = plan.sliced(steps, is_wanted, inside=True)
+        steps = plan.Plan(steps, inside=True).slice(is_wanted)
         return self.runner.run(steps, inside=True, like_a_kernel=True, draw=draw)
 
     def built_on(
@@ -64,10 +86,8 @@ class Attempts:
     ) -> tuple[Question, ...]:
         """The earlier answers that this one uses, and that are replaced or fixed."""
         used = {step.block for step in plan.for_questions(blocks, [question], replaced, inside=False)}
-        others = {block.question for block in used if block.kind is Kind.ANSWER or block.is_fixed} - {
-            question
-        }
-        return tuple(other for other in self.runner.master.answers if other in others)
+        changed = {block.question for block in used if block.kind is Kind.ANSWER or block.is_fixed}
+        return tuple(q for q in self.runner.master.answers if q in changed and q is not question)
 
     def _without_inside_tests(self, steps: list[plan.Step], inside: bool) -> list[plan.Step]:
         """Outside, such a test is run only for the functions and imports that later tests take from it."""

@@ -64,5 +64,10 @@ class Attempt:
         )
 
     @property
+    def tells(self) -> list[object]:
+        """Equal for attempts whose tests went the same way, down to the words of each error."""
+        return [(self.scores[test], o.failed, o.failure, bool(o.stop)) for test, o in self.tests.items()]
+
+    @property
     def ran_out_of_time(self) -> bool:
         return any(outcome.stop and outcome.stop.out_of_time for outcome in self.tests.values())

@@ -1,8 +1,9 @@
-"""Choosing the statements to run: the whole notebook, or the slice that one question depends on."""
+"""Choosing the statements to run: the whole notebook, or the slice that some questions depend on."""
 
 import builtins
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from coursework.notebook.graph import Graph
@@ -21,16 +22,34 @@ class Step(NamedTuple):
         return cell is not None and self.statement.shape not in cell.released_shapes
 
 
-def graph_of(steps: Sequence[Step], *, inside: bool) -> Graph:
-    """Tests that run outside the student's process keep their variables to themselves.
+class Plan:
+    """Steps in running order. Unless tests run `inside` the student's process, their variables are their own."""
 
-    A test's bare call, such as `check(df)`, is taken to alter nothing.
-    """
-    tests = {n for n, step in enumerate(steps) if step.block.kind is Kind.TEST}
-    statements = [
-        replace(s, passes=NO_NAMES) if s.passes and n in tests else s for n, (_, s) in enumerate(steps)
-    ]
-    return Graph(statements, apart=() if inside else tests)
+    def __init__(self, steps: Iterable[Step], *, inside: bool) -> None:
+        self.steps = list(steps)
+        tests = {n for n, step in enumerate(self.steps) if step.block.kind is Kind.TEST}
+        statements = [_as_test(s) if n in tests else s for n, (_, s) in enumerate(self.steps)]
+        self.graph = Graph(statements, apart=() if inside else tests)
+        provided = {n for n, step in enumerate(self.steps) if step.block.kind is Kind.PROVIDED}
+        self._setup = provided - self.graph.affected_by(set(range(len(self.steps))) - provided)
+
+    def slice(
+        self, is_wanted: Callable[[Step], bool], also: Callable[[Step], bool] | None = None
+    ) -> list[Step]:
+        """The wanted steps, any above them that `also` picks, and all that those depend on.
+
+        Provided statements that use no answer stay too, since they may write files or set options.
+        """
+        wanted = [n for n, step in enumerate(self.steps) if is_wanted(step)]
+        above = range(max(wanted, default=0))
+        kept = [n for n in above if n in self._setup or (also and also(self.steps[n]))]
+        return [self.steps[n] for n in sorted(self.graph.needed_by([*wanted, *kept]))]
+
+
+@cache
+def _as_test(statement: Statement) -> Statement:
+    """A test's bare call, such as `check(df)`, is taken to alter nothing."""
+    return replace(statement, passes=NO_NAMES)
 
 
 def as_submitted(blocks: Sequence[Block], *, inside: bool) -> list[Step]:
@@ -39,9 +58,9 @@ def as_submitted(blocks: Sequence[Block], *, inside: bool) -> list[Step]:
 
 
 def with_substitutions(
-    blocks: Sequence[Block], question: Question, replaced: Collection[Question], *, inside: bool
+    blocks: Sequence[Block], replaced: Collection[Question], *, inside: bool
 ) -> Iterator[Step]:
-    """The notebook down to a question's last test, with the model answers in place of the `replaced` ones.
+    """The notebook with the model answers in place of the `replaced` ones.
 
     Extra cells and replaced answers may still supply helpers, but cannot touch a name that belongs to another.
     """
@@ -58,8 +77,6 @@ def with_substitutions(
         elif is_spare(block, replaced):
             statements = tuple(s for s in statements if _is_harmless(s, owned))
         yield from (Step(block, statement) for statement in statements)
-        if block.cell is question.tests[-1]:
-            return
 
 
 def is_spare(block: Block, replaced: Collection[Question]) -> bool:
@@ -71,26 +88,16 @@ def _is_harmless(statement: Statement, owned: set[str]) -> bool:
     return statement.is_import or not ((statement.touches | statement.passes) & owned or hides_a_builtin)
 
 
-def sliced(steps: Sequence[Step], is_wanted: Callable[[Step], bool], *, inside: bool) -> list[Step]:
-    """The wanted steps and all that they depend on.
-
-    Provided statements that use no answer stay too, since they may write files or set options.
-    """
-    graph = graph_of(steps, inside=inside)
-    provided = {n for n, step in enumerate(steps) if step.block.kind is Kind.PROVIDED}
-    setup = provided - graph.affected_by(set(range(len(steps))) - provided)
-    needed = graph.needed_by([*setup, *(n for n, step in enumerate(steps) if is_wanted(step))])
-    return [step for n, step in enumerate(steps) if n in needed]
-
-
 def for_questions(
-    blocks: Sequence[Block], questions: Sequence[Question], replaced: Collection[Question], *, inside: bool
+    blocks: Sequence[Block], questions: Iterable[Question], replaced: Collection[Question], *, inside: bool
 ) -> list[Step]:
     """A test that runs inside may look at anything, so only the spare statements are cut for it."""
     tests = {test for question in questions for test in question.tests}
+    return _substituted(tuple(blocks), frozenset(replaced), inside).slice(
+        lambda step: step.block.cell in tests, lambda step: inside and not is_spare(step.block, replaced)
+    )
 
-    def is_wanted(step: Step) -> bool:
-        return not is_spare(step.block, replaced) if inside else step.block.cell in tests
 
-    last = max(questions, key=lambda question: question.tests[-1].index)
-    return sliced(list(with_substitutions(blocks, last, replaced, inside=inside)), is_wanted, inside=inside)
+@lru_cache(maxsize=8)
+def _substituted(blocks: tuple[Block, ...], replaced: frozenset[Question], inside: bool) -> Plan:
+    return Plan(with_substitutions(blocks, replaced, inside=inside), inside=inside)

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from coursework.marking.examiner import Examiner
 from coursework.marking.outcomes import Outcome, Run
-from coursework.marking.plan import Step, graph_of
+from coursework.marking.plan import Plan, Step
+from coursework.notebook.graph import Graph
 from coursework.notebook.master import Kind, Master, Question
 from coursework.notebook.statements import Statement, first_error, parse
 from coursework.recovery.blocks import Block
@@ -54,11 +56,15 @@ class Process:
     draw: bool = False
 
     def __post_init__(self) -> None:
-        self.graph, self.examiner = graph_of(self.steps, inside=self.inside), Examiner(self.runner.master)
+        self.examiner = Examiner(self.runner.master)
         self.running: Session | None = None
         self.done: list[int] = []
         self.stuck: set[int] = set()
         self.testing_time = Counter[Question | None]()
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Plan(self.steps, inside=self.inside).graph
 
     def run(self, end: int) -> Run:
         outcomes = {}

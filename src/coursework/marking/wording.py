@@ -8,6 +8,7 @@ import ast
 import builtins
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from coursework.marking.outcomes import UNDEFINED, Outcome
 from coursework.notebook.master import Cell, Kind, Master
@@ -28,6 +29,14 @@ def in_full(failure: Failure) -> str:
     where = f" at `{failure.line[:200]}`" if failure.line else ""
     message = " ".join(failure.message.split())[:300].rstrip(".")
     return f"{failure.kinds[0][:100]}{where}{': ' if message else ''}{message}"
+
+
+@cache
+def _typed_in(master: Master) -> tuple[set[str], set[str]]:
+    """The strings in the provided cells and tests, and the words and numbers in those."""
+    nodes = (node for s in master.statements(Kind.PROVIDED, Kind.TEST) for node in ast.walk(s.node))
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    return texts, set(WORD.findall(" ".join(texts)))
 
 
 class Wording:
@@ -80,12 +89,8 @@ class Wording:
         if not outcome.raised_by_test:
             typed = getattr(outcome.failed.node, "msg", None)
             return str(typed.value) if isinstance(typed, ast.Constant) else ""
-        nodes = (node for s in self.master.statements(Kind.PROVIDED, Kind.TEST) for node in ast.walk(s.node))
-        texts = [
-            node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
-        ]
+        texts, typed_numbers = _typed_in(self.master)
         given = set(WORD.findall(" ".join(outcome.received))) - set(WORD.findall(self.public))
-        typed_numbers = set(WORD.findall(" ".join(texts)))
 
         def allowed(word: re.Match[str]) -> str:
             return (

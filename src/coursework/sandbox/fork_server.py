@@ -17,12 +17,13 @@ from coursework.sandbox.figures import BACKEND
 from coursework.sandbox.limits import Limits
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-MALLOC = ("arena_max=1", "hugetlb=1", "mmap_threshold=33554432", "trim_threshold=67108864")
+MALLOC = ("arena_max=1", "hugetlb=1", "mmap_threshold=65536")
 FIXED = {
     **ONE_THREAD,
     "JOBLIB_MULTIPROCESSING": "0",  # With this, `n_jobs=-1` uses one core. The class already fills the others.
     "LOKY_MAX_CPU_COUNT": "1",
-    # Page faults are most of a child's overhead, so it keeps freed memory and takes more in huge pages.
+    # Page faults are most of a child's overhead. Large blocks are kept out of the heap until it starts, so that
+    # it finds no freed ones there to copy, and takes its own in huge pages.
     "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{tunable}" for tunable in MALLOC),
     "MPLBACKEND": BACKEND,
     "NBGRADER_EXECUTION": "autograde",

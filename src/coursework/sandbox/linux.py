@@ -6,6 +6,7 @@ import struct
 import sys
 
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 22, 36, 38
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
 SECCOMP_MODE_FILTER, BPF_INSTRUCTION_BYTES = 2, 8
 CAPABILITY_VERSION_3, CAP_DAC_READ_SEARCH = 0x20080522, 1 << 2
 
@@ -23,6 +24,13 @@ def die_with_parent() -> None:
 
 def adopt_orphans() -> None:
     _prctl(PR_SET_CHILD_SUBREAPER, 1)
+
+
+def keep_freed_memory() -> None:
+    """Have glibc take even large blocks from its heap, grow that in long strides, and not give it back."""
+    if mallopt := getattr(_libc, "mallopt", None):
+        for setting, megabytes in ((M_MMAP_THRESHOLD, 32), (M_TOP_PAD, 8), (M_TRIM_THRESHOLD, 64)):
+            mallopt(setting, megabytes << 20)
 
 
 def load_seccomp(program: bytes) -> None:

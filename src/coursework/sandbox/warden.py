@@ -135,6 +135,7 @@ class Warden:
         self.examiner.close()
         os.setsid()
         linux.die_with_parent()
+        linux.keep_freed_memory()
         cap(resource.RLIMIT_CORE, 0)
         cap(resource.RLIMIT_NOFILE, 256)
         cap(resource.RLIMIT_FSIZE, limits.disk_mb * MB)

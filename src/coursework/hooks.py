@@ -25,11 +25,11 @@ from coursework.commands.feedback import write_page
 from coursework.commands.grade import grade_these
 from coursework.commands.summary import counted, grouped
 from coursework.config import CONFIG
-from coursework.course.folder import Assignment, Course
+from coursework.course.folder import Assignment, Course, default_db_url
 from coursework.course.release import load_masters
 from coursework.errors import CourseworkError
 from coursework.files import write_whole
-from coursework.gradebook import class_list, tables
+from coursework.gradebook import class_list
 from coursework.gradebook.catching_up import catch_up
 from coursework.gradebook.grades import each_grade
 from coursework.gradebook.rows import open_rows
@@ -48,7 +48,7 @@ def prepare(c: Config) -> None:
     root = Path(c.CourseDirectory.get("root") or Path.cwd()).resolve()
     formgrader.take_literally(root)
     if set("?%").intersection(str(root)):
-        c.CourseDirectory.setdefault("db_url", tables.default_url(root))
+        c.CourseDirectory.setdefault("db_url", default_db_url(root))
     if (exchange := c.Exchange.get("root")) and not Path(exchange).is_absolute() and (root / CONFIG).exists():
         (root / exchange).mkdir(exist_ok=True)
 
@@ -78,7 +78,7 @@ def before_autograde(**_: object) -> None:
 
 
 class _WholeClass(Exporter):
-    """Named as a converter's exporter, it takes the place of the converter's whole loop.
+    """A converter that has one of these as its exporter hands it the whole class, and skips its own loop.
 
     That loop takes one notebook at a time, passes over a folder with no notebook in it, zeroes the marks of a
     notebook under another name, and deletes the old output before it knows that there will be a new one.
@@ -98,18 +98,23 @@ class _WholeClass(Exporter):
             ]
             if students and _is_named(assignment.name, asked.assignment_id):
                 found = True
-                if converter.pre_convert_hook not in (None, before_autograde):
-                    _run_hook(converter, converter.run_pre_convert_hook, assignment, students)
-                for line in cls.convert(assignment, students, converter.force):
-                    if not isinstance(line, Next):
-                        converter.log.info("%s", line)
-                if converter.post_convert_hook:
-                    _run_hook(converter, converter.run_post_convert_hook, assignment, students)
-                for student in students if asked.groupshared else []:
-                    converter.set_permissions(assignment.name, student)
+                cls._run_one(converter, assignment, students)
         if not found:
             folder = course.shown(course.path("submitted", asked.student_id, asked.assignment_id))
             raise CourseworkError(f"No submission of an assignment in source/ matches {folder}.")
+
+    @classmethod
+    def _run_one(cls, converter: BaseConverter, assignment: Assignment, students: list[str]) -> None:
+        if converter.pre_convert_hook not in (None, before_autograde):
+            _run_hook(converter, converter.run_pre_convert_hook, assignment, students)
+        for line in cls.convert(assignment, students, converter.force):
+            if not isinstance(line, Next):
+                converter.log.info("%s", line)
+        if converter.post_convert_hook:
+            _run_hook(converter, converter.run_post_convert_hook, assignment, students)
+        if converter.coursedir.groupshared:
+            for student in students:
+                converter.set_permissions(assignment.name, student)
 
 
 def _is_named(name: str, pattern: str) -> bool:
@@ -184,7 +189,6 @@ class Export(ExportPlugin):
             self.parent.fail("%s", error)
         table = to_csv(nbgrader_table(cohorts, people))
         write_whole(Path(self.to or "grades.csv"), table.decode("utf-8-sig").encode())
-        if broken := [
-            name for name, cohort in cohorts.items() if any(g.status is Status.MASTER_FAILS for g in cohort)
-        ]:
+        broken = [name for name in cohorts if any(g.status is Status.MASTER_FAILS for g in cohorts[name])]
+        if broken:
             self.parent.fail("Totals are held, because the master is broken: %s", ", ".join(broken))

@@ -1,1 +1,1 @@
-"""nbgrader's side: the course folder, the release, the gradebook and the batch."""
+"""The course folder: its settings, its masters, their releases, and the check for leaks."""

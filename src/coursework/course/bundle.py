@@ -57,11 +57,12 @@ def _zipped(path: Path) -> dict[str, bytes]:
 
 
 def out_of_date(assignment: Assignment, masters: Sequence[Master]) -> Iterator[Path]:
-    """git holds neither the zip nor the data, so those count only where they exist."""
+    """The released files that differ from today's. A fresh clone has no zip or data, so those may be absent."""
     folder, archive, contents = folder_of(assignment), zip_of(assignment), _contents(masters)
     for name, content in contents.items():
         path = folder / name
-        if path.read_bytes() != content if path.exists() else path.suffix == ".ipynb":
+        is_stale = path.read_bytes() != content if path.exists() else path.suffix == ".ipynb"
+        if is_stale:
             yield path
     if archive.exists() and _zipped(archive) != contents:
         yield archive

@@ -42,14 +42,15 @@ DISPLAY = {
 }
 """Metadata that Jupyter writes when a notebook is only run or looked at."""
 
-# Version 0.1 stored one digest of the master, the limits and its own engine. These let it be checked.
+# Version 0.1 stored one digest of the master, the limits and its own engine. These constants let us work it out
+# for today's master, so that an upgrade alone holds no total.
 FIRST_ENGINE = "4031b3dd25fed9d420287fc7"
 FIRST_LIMITS = ("cpu_seconds", "wall_seconds", "memory_mb", "output_kb", "disk_mb", "processes")
 FIRST_DATA = {
     "data.csv": (2695359, "b737b5e3cfaa2cfa497bc48d1403a7bf6f20aecebc6c3e21b264b8cf2418ba1d"),
     "pm25_train_data.csv": (1332485, "87a5ff1dbbd7ee3ead18bd81d9aa9b726630e3f26b0d4ac7577913966294562a"),
 }
-"""The data files that it wrote beside its masters. A course that is copied or cloned comes without them."""
+"""The size and hash of the data files that it wrote beside its masters. A cloned course comes without them."""
 
 
 def digest(*parts: object) -> str:
@@ -62,6 +63,7 @@ def _entry(name: str, size: int, content: bytes) -> bytes:
 
 
 def _file(name: str, path: Path | str, largest: float = float("inf")) -> bytes:
+    """A file's name, size and hash. One that is too large or cannot be read has no hash."""
     size, content = os.stat(path).st_size, b""  # noqa: PTH116
     with contextlib.suppress(PermissionError), open(path, "rb", buffering=0) as file:  # noqa: PTH123
         content = hashlib.file_digest(file, "sha256").digest() if size <= largest else b""
@@ -93,13 +95,13 @@ class Work:
         entries = {name: self._read(name) for name in own or self._all}
         beside = [entry for name, entry in entries.items() if not name.endswith(".ipynb")]
         self.digest = _joined(entries.values()) + (_joined(beside)[:8] if beside else "")
-        """Its tail, past `LENGTH`, is of the files that are not notebooks."""
+        """The first `LENGTH` characters cover every file. Any that follow cover those that are not notebooks."""
 
     def _read(self, name: str) -> bytes:
         return _file(name, f"{self._folder}/{name}", MAX_FILE_BYTES)
 
     def matches(self, stored: str | None) -> bool:
-        """Version 0.1 stored no tail, and counted the clutter."""
+        """Whether these are the files that were marked. Version 0.1 stored a shorter digest, clutter included."""
         return stored in (self.digest, self.digest[:LENGTH]) or stored == _joined(map(self._read, self._all))
 
 
@@ -159,6 +161,7 @@ class Rules:
 
     @cached_property
     def _first_version(self) -> set[str]:
+        """The digests that version 0.1 could have stored for this master, with or without its data."""
         assignment, settings = self._assignment, self._assignment.course.settings
         limits = ", ".join(f"{name}={getattr(settings, name)!r}" for name in FIRST_LIMITS)
         absent = [{name: _entry(name, size, bytes.fromhex(sha))} for name, (size, sha) in FIRST_DATA.items()]

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 from traitlets.config import Config
@@ -20,9 +21,6 @@ from traitlets.config.loader import LazyConfigValue
 from coursework.config import CONFIG, load_config
 from coursework.course.settings import Coursework
 from coursework.errors import CourseworkError
-
-if TYPE_CHECKING:
-    from nbgrader.coursedir import CourseDirectory
 
 STRUCTURE = "{nbgrader_step}/{student_id}/{assignment_id}"
 IGNORED = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")
@@ -33,9 +31,15 @@ ANY = "\0"
 def _names_at(pattern: Path) -> list[str]:
     """The names, other than hidden ones, that make `pattern` a folder when put in place of `ANY`."""
     before, after = str(pattern).split(ANY)
-    found = glob.glob(f"{glob.escape(before)}*{glob.escape(after.partition('/')[0])}")  # noqa: PTH207
-    names = (path[len(before) :].removesuffix(after.partition("/")[0]) for path in found)
+    suffix = after.partition("/")[0]
+    found = glob.glob(f"{glob.escape(before)}*{glob.escape(suffix)}")  # noqa: PTH207
+    names = (path.removeprefix(before).removesuffix(suffix) for path in found)
     return sorted(name for name in names if os.path.isdir(before + name + after))  # noqa: PTH112
+
+
+def default_db_url(root: Path) -> str:
+    """nbgrader's default is not escaped, so a `?` or `%` in the course's path would send it elsewhere."""
+    return f"sqlite:///{quote(str(root / 'gradebook.db'))}"
 
 
 class Course:
@@ -60,13 +64,9 @@ class Course:
         value = self.config.CourseDirectory.get(name, default)
         return value.get_value(list(default)) if isinstance(value, LazyConfigValue) else value
 
-    @cached_property
-    def directory(self) -> "CourseDirectory":
-        from nbgrader.coursedir import CourseDirectory
-
-        from coursework.gradebook.tables import url_of
-
-        return CourseDirectory(config=self.config, db_url=url_of(self))
+    @property
+    def db_url(self) -> str:
+        return str(self.option("db_url", "") or default_db_url(self.root))
 
     def folder(self, step: str) -> Path:
         """The top folder of a step, such as "submitted"."""
@@ -101,12 +101,15 @@ class Course:
         return path.relative_to(self.root) if path.is_relative_to(self.root) else path
 
     def assignments(self, only: str | None = None) -> list["Assignment"]:
-        names = [name for name in _names_at(self.path("source", ".", ANY)) if Assignment(self, name).masters]
-        if only is not None and only.rstrip("/") not in names:
-            raise CourseworkError(
-                f"There is no assignment {only!r} in source/. There are: {', '.join(names) or 'none'}."
-            )
-        return [Assignment(self, name) for name in (names if only is None else [only.rstrip("/")])]
+        """Every folder in source/ that has a notebook, or `only` the one with that name."""
+        found = [Assignment(self, name) for name in _names_at(self.path("source", ".", ANY))]
+        found = [assignment for assignment in found if assignment.masters]
+        if only is None:
+            return found
+        if named := [assignment for assignment in found if assignment.name == only.rstrip("/")]:
+            return named
+        names = ", ".join(assignment.name for assignment in found) or "none"
+        raise CourseworkError(f"There is no assignment {only!r} in source/. There are: {names}.")
 
     def assignment(self, name: str) -> "Assignment":
         return self.assignments(name)[0]
@@ -135,13 +138,9 @@ class Assignment:
         return [master.stem for master in self.masters]
 
     @property
-    def master(self) -> Path:
-        return self.masters[0]
-
-    @property
     def title(self) -> str:
         """The master's first heading. An assignment of several notebooks goes by its name."""
-        cells = cells_in(self.master) if len(self.masters) == 1 else []
+        cells = cells_in(self.masters[0]) if len(self.masters) == 1 else []
         text = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "markdown")
         return next(iter(re.findall(r"^# +(.+)", text, re.MULTILINE)), self.name)
 
@@ -150,14 +149,14 @@ class Assignment:
         """What goes with the notebooks, to students and into marking."""
         ignored = [*self.course.option("ignore", IGNORED), "*.ipynb", ".*"]
         found = []
-        for parent, folders, names in os.walk(self.source):
-            folders[:] = [name for name in folders if not any(fnmatch(name, each) for each in ignored)]
-            found += [Path(parent, name) for name in names if not any(fnmatch(name, e) for e in ignored)]
-        return {path.relative_to(self.source).as_posix(): path for path in sorted(found)}
 
-    @property
-    def release(self) -> Path:
-        return self.released()
+        def kept(names: list[str]) -> list[str]:
+            return [name for name in names if not any(fnmatch(name, pattern) for pattern in ignored)]
+
+        for parent, folders, names in os.walk(self.source):
+            folders[:] = kept(folders)
+            found += [Path(parent, name) for name in kept(names)]
+        return {path.relative_to(self.source).as_posix(): path for path in sorted(found)}
 
     def released(self, notebook: str = "") -> Path:
         return self._path("release") / f"{notebook or self.notebooks[0]}.ipynb"

@@ -5,21 +5,21 @@ import copy
 import inspect
 import json
 import shutil
-import sys
 import tempfile
 import traceback
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
 from nbgrader.nbgraderformat import MetadataValidator
 from nbgrader.preprocessors import ClearSolutions, IncludeHeaderFooter, InstantiateTests, SaveCells
 from traitlets.utils.importstring import import_item
 
+from coursework.config import SAVE, importing_from
 from coursework.course.cache import Entry
 from coursework.course.folder import Assignment
 from coursework.course.preprocessors import PublishRules
@@ -27,25 +27,32 @@ from coursework.errors import CourseworkError
 
 
 class Generation:
-    """One master on its way to a release. `run` gives both, with the same cells in the same order."""
+    """Makes the release of one master. `run` returns the master and the release, whose cells correspond."""
 
     def __init__(self, assignment: Assignment, path: Path, *, store: bool) -> None:
         self.assignment, self.course, self.path, self.store = assignment, assignment.course, path, store
-        self.converter = GenerateAssignment(coursedir=self.course.directory, config=self.course.config)
+        config, db_url = self.course.config, self.course.db_url
+        self.converter = GenerateAssignment(
+            coursedir=CourseDirectory(config=config, db_url=db_url), config=config
+        )
         self.steps: list[Any] = []
         self.files = [path, Path(__file__)]
         """The files that the result depends on, so far as they are known."""
         self.ids: set[str] = set()
         """The cell ids that the author saved. nbformat makes up others at random."""
         self.resources = {
-            "nbgrader": {"assignment": assignment.name, "notebook": path.stem, "student": "."},
+            "nbgrader": {
+                "assignment": assignment.name,
+                "notebook": path.stem,
+                "student": ".",
+                "db_url": db_url,
+            },
             "metadata": {"path": str(assignment.source), "name": path.stem},
         }
-        self.resources["nbgrader"]["db_url"] = self.course.directory.db_url
 
     def run(self) -> tuple[NotebookNode, NotebookNode]:
         try:
-            with _as_nbgrader_runs(self.course.root):
+            with importing_from(self.course.root), contextlib.chdir(self.course.root):
                 self.steps = self._steps()
                 return self._apply(self._read(self.path))
         except CourseworkError:
@@ -64,7 +71,7 @@ class Generation:
 
     def _steps(self) -> list[Any]:
         """The configured steps, without the one that writes to the gradebook, and always with ours."""
-        named = [step for step in self.converter.preprocessors if step != "coursework.hooks.SaveCells"]
+        named = [step for step in self.converter.preprocessors if step != SAVE]
         found = [import_item(step) if isinstance(step, str) else step for step in named]
         steps = [step(parent=self.converter) if isinstance(step, type) else step for step in found]
         if not any(isinstance(step, PublishRules) for step in steps):
@@ -85,20 +92,21 @@ class Generation:
 
     def _apply(self, release: NotebookNode) -> tuple[NotebookNode, NotebookNode]:
         master = copy.deepcopy(release)
-        written: dict[Any, tuple[NotebookNode, NotebookNode]] = {}
+        originals: dict[Any, NotebookNode] = {}  # Each cell as it was before a step removed its secrets.
+        seen = []  # A cell that is kept alive cannot pass its `id()` on to a new one.
         for step in self.steps:
             if type(step) is IncludeHeaderFooter and step.enabled:  # Its own reader refuses old metadata.
                 release.cells = [*self._cells_of(step.header), *release.cells, *self._cells_of(step.footer)]
             elif isinstance(step, InstantiateTests):
                 for cell in self._instantiate(step, release):
-                    written.pop(_identity(cell), None)
+                    originals.pop(_identity(cell), None)
             else:
-                for cell in release.cells:  # The cell itself is kept too, so that its `id()` is not reused.
-                    if _identity(cell) not in written:
-                        written[_identity(cell)] = (copy.deepcopy(cell), cell)
+                new = [cell for cell in release.cells if _identity(cell) not in originals]
+                originals |= {_identity(cell): copy.deepcopy(cell) for cell in new}
+                seen += new
                 release, _ = step(release, self.resources)
         # A lecturer's own step may add and remove cells. Students see its result, so marking does too.
-        master.cells = [copy.deepcopy(written.get(_identity(cell), [cell])[0]) for cell in release.cells]
+        master.cells = [copy.deepcopy(originals.get(_identity(cell), cell)) for cell in release.cells]
         for notebook in (master, release):
             _settle_ids(notebook, set(self.ids))
         return master, release
@@ -131,20 +139,11 @@ class Generation:
         return [cell for cell, before in zip(notebook.cells, sources, strict=True) if cell.source != before]
 
 
-@contextlib.contextmanager
-def _as_nbgrader_runs(root: Path) -> Iterator[None]:
-    """nbgrader works in the course folder, and imports a lecturer's own preprocessors from there."""
-    sys.path.append(str(root))
-    try:
-        with contextlib.chdir(root):
-            yield
-    finally:
-        sys.path.remove(str(root))
-
-
 def _identity(cell: NotebookNode) -> Any:
+    """What tells a cell from the others while the steps change it, or replace it with a copy."""
     marks = cell.metadata.get("nbgrader", {})
-    return (any(map(marks.get, ("solution", "grade", "task"))) and marks.get("grade_id")) or id(cell)
+    is_marked = any(marks.get(flag) for flag in ("solution", "grade", "task"))
+    return marks["grade_id"] if is_marked and marks.get("grade_id") else id(cell)
 
 
 def _settle_ids(notebook: NotebookNode, unused: set[str]) -> None:

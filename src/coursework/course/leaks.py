@@ -57,6 +57,7 @@ def _unhidden_tests(master: Master) -> Iterator[tuple[Cell, str]]:
 
 
 def _squeezed(text: str) -> set[str]:
+    """Its lines, without their spaces."""
     return {"".join(line.split()) for line in text.split("\n")}
 
 
@@ -66,18 +67,20 @@ def _in_other_files(masters: Sequence[Master], markers: Markers) -> Iterator[str
     public = "\n".join(cell.released for cell in cells)
     secrets = {
         cell.grade_id: {
-            line for line in _squeezed(cell.source) - _squeezed(cell.released) if line[:1] not in "#"
+            line for line in _squeezed(cell.source) - _squeezed(cell.released) if line and line[0] != "#"
         }
         for cell in cells
         if cell.kind in (Kind.ANSWER, Kind.TEST)
     }
-    remedy = "Move it out of the master's folder."
+    remedy, stubs = "Move it out of the master's folder.", "\n".join(markers.stubs)
     for name, path in bundle.other_files(masters).items():
         with path.open("rb") as file:
             text = file.read(FILE_BYTES_READ).decode(errors="replace")
-        stubs = "\n".join(markers.stubs)
-        if marker := next((b for b, e in markers.pairs if b in text and e in text and b not in stubs), ""):
-            yield f"{name} would be released with {marker!r} in it. {remedy}"
+        regions = [
+            begin for begin, end in markers.pairs if begin in text and end in text and begin not in stubs
+        ]
+        if regions:
+            yield f"{name} would be released with {regions[0]!r} in it. {remedy}"
         elif not _is_named(path, public):
             lines = _squeezed(text)
             for grade_id, secret in secrets.items():

@@ -80,11 +80,10 @@ def _resembles(line: str, marker: str) -> bool:
     """Whether the line is the marker, but for typos, case, START for BEGIN, the order of words or a lost last word."""
     first, *others = marker.lower().strip("#=/%*- ").split() or [""]
     if len(_letters(marker)) < 10 or len(line) > 200:
-        return marker in line
+        return marker in line  # A short marker is a typo away from too many ordinary lines.
     firsts = {first, first.replace("begin", "start")}
     forms = [form for word in firsts for form in ([word, *others], [*others, word], [word, *others[:1]])]
     typos = 0 if first == "end" else MOST_TYPOS
-    is_remark = not line.lstrip()[:1].isalpha() or line.isupper()
-    return marker in line or (
-        is_remark and any(OSA.distance(_letters(line), _letters("".join(form))) <= typos for form in forms)
-    )
+    is_set_apart = not line.lstrip()[:1].isalpha() or line.isupper()  # A line of prose is neither.
+    is_close = (OSA.distance(_letters(line), _letters("".join(form))) <= typos for form in forms)
+    return marker in line or (is_set_apart and any(is_close))

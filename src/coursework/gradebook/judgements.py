@@ -12,11 +12,11 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Float, Integer, Table, Text, insert, inspect, select, update
+from sqlalchemy import insert, select, update
 
 from coursework.gradebook.rows import Rows
 from coursework.gradebook.rubric import Item
-from coursework.gradebook.tables import OURS
+from coursework.gradebook.tables import JUDGEMENTS
 from coursework.student_grade import QuestionMark, StudentGrade
 
 Key = tuple[str, str]
@@ -61,23 +61,6 @@ class Entry:
         return self.student, self.question
 
 
-JUDGEMENTS = Table(
-    "coursework_judgement",
-    OURS,
-    Column("id", Integer, primary_key=True),
-    *(
-        Column(name, Text, nullable=False)
-        for name in ("assignment", "student", "question", "marker", "source")
-    ),
-    *(
-        Column(name, Text, nullable=False)
-        for name in ("comment", "items", "reference", "against", "fate", "why")
-    ),
-    *(Column(name, Float) for name in ("mark", "mark_then", "time")),
-    Column("settled", Boolean, nullable=False),
-)
-
-
 def digest(value: object) -> str:
     """The letter in front stops a spreadsheet from taking it for a number."""
     return "r" + hashlib.sha256(repr(value).encode()).hexdigest()[:5]
@@ -101,22 +84,18 @@ def is_same_answer(entry: Entry, question: QuestionMark) -> bool:
 def read(rows: Rows, students: Sequence[str] | None = None) -> dict[Key, list[Entry]]:
     """The entries for each answer, oldest first."""
     found = defaultdict(list)
-    if inspect(rows.db).has_table(JUDGEMENTS.name):
-        query = select(JUDGEMENTS).filter_by(assignment=rows.assignment.name).order_by(JUDGEMENTS.c.id)
-        query = query if students is None else query.where(JUDGEMENTS.c.student.in_(students))
-        for row in rows.db.execute(query).mappings():
-            fields = {name: value for name, value in row.items() if name != "assignment"}
-            fields |= {
-                "items": [Item(**item) for item in json.loads(row["items"])],
-                "fate": Fate(row["fate"]),
-            }
-            found[row["student"], row["question"]].append(Entry(**fields))
+    query = select(JUDGEMENTS).filter_by(assignment=rows.assignment.name).order_by(JUDGEMENTS.c.id)
+    if students is not None:
+        query = query.where(JUDGEMENTS.c.student.in_(students))
+    for row in rows.db.execute(query).mappings():
+        fields = {name: value for name, value in row.items() if name != "assignment"}
+        fields |= {"items": [Item(**item) for item in json.loads(row["items"])], "fate": Fate(row["fate"])}
+        found[row["student"], row["question"]].append(Entry(**fields))
     return found
 
 
 def store(rows: Rows, entries: Iterable[Entry]) -> None:
     """Add new entries, and update those that `read` gave. The caller commits."""
-    JUDGEMENTS.create(rows.db, checkfirst=True)
     for entry in entries:
         values: dict[str, Any] = {**vars(entry), "items": json.dumps([vars(item) for item in entry.items])}
         if entry.id is None:
@@ -145,6 +124,7 @@ def unsettled(history: Sequence[Entry], question: QuestionMark) -> list[Entry]:
             return False
         if entry.mark not in (None, question.score):
             return True
+        # The marks agree, so only a conflict over the comment is left. It is open while that comment stands.
         return entry.fate is Fate.CONFLICT and entry.against.endswith(digest(question.comment))
 
     return [entry for entry in history if entry.fate is not Fate.TAKEN and is_open(entry)]

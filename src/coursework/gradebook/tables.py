@@ -7,16 +7,14 @@ import contextlib
 import uuid
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Boolean, Column, DateTime, Float, Integer, Interval, String, Table, Text
 from sqlalchemy.exc import DatabaseError
 
+from coursework.course.folder import Course
 from coursework.errors import CourseworkError
-
-if TYPE_CHECKING:
-    from coursework.course.folder import Course
 
 THEIRS, OURS = sql.MetaData(), sql.MetaData()
 
@@ -47,7 +45,7 @@ SUBMISSIONS = _theirs(
 SUBMITTED = _theirs(
     "submitted_notebook", "assignment_id", "notebook_id", flagged=Boolean, late_submission_penalty=Float
 )
-"""Its `assignment_id` is that of a submission. Elsewhere in a student's rows, `notebook_id` points here."""
+"""One notebook of a submission. Its `assignment_id` is the submission's id, and a grade's `notebook_id` is its id."""
 GRADES = _theirs(
     "grade",
     "notebook_id",
@@ -91,6 +89,22 @@ LOG = Table(
     Column("who", Text, nullable=False),
     Column("why", Text, nullable=False),
 )
+JUDGEMENTS = Table(
+    "coursework_judgement",
+    OURS,
+    Column("id", Integer, primary_key=True),
+    *(
+        Column(name, Text, nullable=False)
+        for name in ("assignment", "student", "question", "marker", "source")
+    ),
+    *(
+        Column(name, Text, nullable=False)
+        for name in ("comment", "items", "reference", "against", "fate", "why")
+    ),
+    *(Column(name, Float) for name in ("mark", "mark_then", "time")),
+    Column("settled", Boolean, nullable=False),
+)
+"""Every mark that has come in a marker's file. `judgements.Entry` explains the columns."""
 STATE = Table(
     "coursework_assignment",
     OURS,
@@ -100,15 +114,6 @@ STATE = Table(
     Column("fault", Text),
     Column("duedate", DateTime, doc="The deadline that was copied from the config to nbgrader's table."),
 )
-
-
-def default_url(root: Path) -> str:
-    """nbgrader's default is not escaped, so a `?` or `%` in the course's path would send it elsewhere."""
-    return str(sql.URL.create("sqlite", database=str(root / "gradebook.db")))
-
-
-def url_of(course: "Course") -> str:
-    return str(course.option("db_url", "") or default_url(course.root))
 
 
 def _create(db: sql.Connection, *, is_new: bool) -> None:
@@ -126,9 +131,9 @@ def _create(db: sql.Connection, *, is_new: bool) -> None:
 
 
 @contextlib.contextmanager
-def connected(course: "Course") -> Iterator[sql.Connection]:
+def connected(course: Course) -> Iterator[sql.Connection]:
     """The gradebook, with any tables that it lacks added. What is not committed is dropped."""
-    engine = sql.create_engine(url_of(course))
+    engine = sql.create_engine(course.db_url)
     try:
         with engine.connect() as db:
             present = set(sql.inspect(db).get_table_names())
@@ -139,12 +144,10 @@ def connected(course: "Course") -> Iterator[sql.Connection]:
                 db.commit()
             yield db
     except DatabaseError as error:
-        remedy = " If an older nbgrader made it, run `nbgrader db upgrade`." * (
-            "no such column" in str(error.orig)
-        )
-        raise CourseworkError(
-            f"The gradebook at {engine.url} cannot be used: {error.orig}.{remedy}"
-        ) from None
+        message = f"The gradebook at {engine.url} cannot be used: {error.orig}."
+        if "no such column" in message:
+            message += " If an older nbgrader made it, run `nbgrader db upgrade`."
+        raise CourseworkError(message) from None
     finally:
         engine.dispose()
 
@@ -157,7 +160,7 @@ def remove_students(db: sql.Connection, students: Collection[str]) -> None:
         db.execute(table.delete().where(table.c.notebook_id.in_(notebooks)))
     db.execute(SUBMITTED.delete().where(SUBMITTED.c.assignment_id.in_(submissions)))
     db.execute(SUBMISSIONS.delete().where(SUBMISSIONS.c.student_id.in_(students)))
-    ours = sql.MetaData()
+    ours = sql.MetaData()  # The database is asked, because other modules add tables too.
     ours.reflect(db, only=lambda name, _: name.startswith("coursework_"), resolve_fks=False)
     for table in ours.tables.values():
         if "student" in table.c:

@@ -29,7 +29,10 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(target: str, summary: str, assignment: str = "") -> Any:
-        """Add the command that runs the function `target`, which gets only the options that were given."""
+        """Add the command that runs the function `target`, which gets only the options that were given.
+
+        `assignment` is "one" if the command needs an assignment, and "any" if it takes them all by default.
+        """
         name = target.rpartition(".")[2]
         sub = commands.add_parser(name, help=summary, description=summary, argument_default=argparse.SUPPRESS)
         sub.set_defaults(target=target)
@@ -144,8 +147,6 @@ def _run(target: str, **arguments: Any) -> Iterable[str]:
         else:
             arguments["course"] = course
     function = getattr(importlib.import_module(f"coursework.{module}"), name)
-    if name == "marks" and "sheet" in function.__annotations__:
-        arguments["sheet"] = arguments.pop("sheets", [None])[0]
     lines: Iterable[str] = function(**arguments)
     return lines
 

@@ -1,6 +1,6 @@
 """The files that the course keeps beside a submission, and writing any file whole."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from dateutil.tz import gettz
@@ -18,6 +18,15 @@ def parse_time(text: str) -> datetime:
     if time and name[0].isalpha() and (zone := gettz(name)):
         return datetime.fromisoformat(time).replace(tzinfo=zone)
     return datetime.fromisoformat(text.strip())
+
+
+def timestamp_in(folder: Path) -> datetime | None:
+    """The folder's timestamp as nbgrader stores it. With no zone, it takes a time to be in UTC."""
+    try:
+        time = parse_time((folder / TIMESTAMP).read_text("utf-8-sig"))
+    except (OSError, ValueError):
+        return None
+    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from nbgrader.apps.api import NbGraderAPI
 
 from coursework.config import CONFIG
+from coursework.course.adopt import is_plugged_in
 from coursework.course.folder import Course
 from coursework.errors import CourseworkError
 from coursework.gradebook.catching_up import copy_deadline, stored_scores
@@ -23,11 +24,13 @@ from coursework.student_grade import Status, StudentGrade
 def take_literally(root: Path) -> None:
     """nbgrader builds glob patterns from the course's path, and so takes `[2027]` in it for a pattern."""
     plain, escaped = str(root), glob.escape(str(root))
+    if plain == escaped:
+        return
 
     def literal(pattern: str, **options: Any) -> list[str]:
         return glob.glob(pattern.replace(plain, escaped, 1), **options)  # noqa: PTH207
 
-    for name, module in list(sys.modules.items()) if plain != escaped else []:
+    for name, module in list(sys.modules.items()):
         if name.startswith("nbgrader.") and vars(module).get("glob") is glob:
             vars(module)["glob"] = SimpleNamespace(**{**vars(glob), "glob": literal})
 
@@ -35,14 +38,14 @@ def take_literally(root: Path) -> None:
 def _assignments(api: NbGraderAPI, only: str | None = None) -> Iterator[Rows]:
     """The course is not locked, or the whole server would wait while a class is being marked."""
     root = Path(api.coursedir.root)
-    if "coursework" in str(api.config.Autograde.get("exporter_class")) and (root / CONFIG).is_file():
+    if is_plugged_in(api.config) and (root / CONFIG).is_file():
         course = Course.at(root)
         with connected(course) as db:
             yield from (Rows(db, each) for each in course.assignments() if only in (None, each.name))
 
 
 def _score(grade: StudentGrade) -> float:
-    return round(grade.so_far - grade.penalty, 2) if grade.is_current else 0.0
+    return grade.after_penalty if grade.is_current else 0.0
 
 
 def _show(shown: dict[str, Any], grade: StudentGrade) -> None:
@@ -93,6 +96,7 @@ def _without_traceback(stock: Callable[..., Any], api: NbGraderAPI, *args: Any, 
 
 
 def _wrap(name: str, ours: Callable[..., Any]) -> None:
+    """Pass an API method through `ours`. If the course cannot be read, nbgrader's own answer is shown."""
     stock = getattr(NbGraderAPI, name)
 
     @functools.wraps(stock)

@@ -1,4 +1,4 @@
-"""Where one student stands on one assignment: what the export, the feedback and the report all show."""
+"""One student's grade for one assignment: what the export, the feedback and the report all show."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -32,14 +32,15 @@ class QuestionMark:
     """The tests whose marks are still lost."""
     notebook: str = ""
     digest: str = ""
-    """Of the answer, which for a task is the whole notebook. A person's mark is given to this."""
+    """A digest of the answer, which for a task is the whole notebook. A person's mark is tied to it."""
     by_person: bool = False
     """Whether a mark that a person gave to this very answer is in the score."""
     waiting: str = ""
     """For staff: why a person must mark it now."""
     earlier_mark: float | None = None
+    """For staff: a mark that was given to an earlier answer, or out of another maximum."""
     earlier_comment: str = ""
-    """For staff: these two were given to an earlier answer, or out of another maximum."""
+    """For staff: a comment on an earlier answer."""
     items: list[tuple[str, float]] = field(default_factory=list)
     """The rubric's items that a marker applied, each with its marks."""
 
@@ -105,11 +106,18 @@ class StudentGrade:
     def so_far(self) -> float:
         return round(sum(question.score or 0.0 for question in self.questions), 6)
 
+    def score_in(self, notebook: str) -> float:
+        return sum(question.score or 0.0 for question in self.questions if question.notebook == notebook)
+
     @property
     def penalty(self) -> float:
         return round(self.so_far * self.lateness.percent / 100, 2)
 
     @property
+    def after_penalty(self) -> float:
+        return round(self.so_far - self.penalty, 2)
+
+    @property
     def total(self) -> float | None:
         """The final mark, once there is one. gradebook/final.py decides when that is."""
-        return round(self.so_far - self.penalty, 2) if self.status is Status.MARKED else None
+        return self.after_penalty if self.status is Status.MARKED else None

@@ -39,15 +39,15 @@ def adjust(
     undo: bool = False,
     by: str = "",
 ) -> Iterator[str]:
-    forms = [
+    forms: list[tuple[object, ...]] = [
         (student, question, mark),
         (test, award_all),
         (student, extension),
         (student, waive_penalty),
-        (student, question) if undo else (sheet,),
     ]
-    given = sum(map(bool, (student, question, mark, test, award_all, extension, waive_penalty, sheet)))
-    if not any(all(form) and len(form) == given for form in forms):
+    forms.append((student, question) if undo else (sheet,))  # Undoing needs no mark, and cannot take a sheet.
+    options = (student, question, mark, test, award_all, extension, waive_penalty, sheet)
+    if not any(all(form) and len(form) == sum(map(bool, options)) for form in forms):
         raise CourseworkError(FORMS)
     if not (reason := reason.strip()) and not sheet:
         raise CourseworkError('Say why, with --reason "…". It is logged, and shown in the feedback.')
@@ -57,10 +57,9 @@ def adjust(
         student = student and find(student)
         extensions, remarks = read_extensions(sheet, find, due, reason) if sheet else ({}, [])
         if extension:
-            extensions[student] = Extension(
-                None if undo else new_deadline(assignment, due, extension, "--extension"), reason
-            )
-        only = [student] if student else list(extensions) or None
+            until = None if undo else new_deadline(assignment, due, extension, "--extension")
+            extensions[student] = Extension(until, reason)
+        only = [student] if student else (list(extensions) or None)  # An awarded test concerns everyone.
         catch_up(rows, only)
         before = stored_totals(rows)
         for each, granted in extensions.items():

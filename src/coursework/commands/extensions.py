@@ -28,7 +28,7 @@ class Finder:
         self.known = {*rows.names(), *cohort(rows)}
 
     def __call__(self, typed: str) -> str:
-        """Any id is taken until work has been collected, as extensions are given before that."""
+        """Before any work is collected, an unknown id is accepted, since extensions are often given that early."""
         found = student_called(self.assignment, typed, self._submitted)
         if found not in self.known and self._submitted:
             raise CourseworkError(
@@ -55,7 +55,7 @@ def new_deadline(assignment: Assignment, due: datetime | None, text: str, where:
 def read_extensions(
     sheet: Path, find: Finder, due: datetime | None, reason: str
 ) -> tuple[dict[str, Extension], list[str]]:
-    """All of the sheet or none of it, and what to say of it."""
+    """Each student's extension, and remarks on how the sheet was read. One bad row refuses the whole sheet."""
 
     def is_header(row: table.Row) -> bool:
         return None not in (row.find(*table.ID_HEADINGS), row.find(*TIME_HEADINGS))
@@ -70,17 +70,15 @@ def read_extensions(
             raise CourseworkError(
                 f"{where} has more cells than there are headings. Put its reason in quotes."
             )
-        if not (typed and (why or reason)):
-            raise CourseworkError(
-                f"{where} has no {'reason, and nor was --reason given' if typed else 'student'}."
-            )
-        granted = Extension(
-            new_deadline(find.assignment, due, time, f"The time on line {row.line} of {sheet}"), why or reason
-        )
+        if not typed:
+            raise CourseworkError(f"{where} has no student.")
+        if not (why or reason):
+            raise CourseworkError(f"{where} has no reason, and nor was --reason given.")
+        until = new_deadline(find.assignment, due, time, f"The time on line {row.line} of {sheet}")
+        granted = Extension(until, why or reason)
         if extensions.setdefault(find(typed), granted).until != granted.until:
             raise CourseworkError(f"{where} gives {typed} a second, different extension.")
     if not extensions:
         raise CourseworkError(f"{sheet} has no rows under its headings.")
-    return extensions, list(
-        found.as_read(sheet, (each.reason for each in extensions.values() if each.reason != reason))
-    )
+    reasons_read = (each.reason for each in extensions.values() if each.reason != reason)
+    return extensions, list(found.as_read(sheet, reasons_read))

@@ -39,18 +39,19 @@ def grade_these(
     with open_rows(assignment) as rows:
         Deadline(rows)  # A bad time in the settings stops the run before it starts.
         yield from pm25.before_marking(assignment, students)
-        yield from _lost(rows)
+        yield from _warn_of_lost_marks(rows)
         before = stored_totals(rows)
         yield from revalue(rows)
+        # The demo's class is our own code, so it may run on a machine that cannot confine it.
         confined = not (no_sandbox or (pm25.are_samples(assignment.course, students) and why_unavailable()))
         try:
             batch = run_batch(rows, students, jobs=jobs, force=force, confined=confined)
         except CourseworkError as error:
-            raise CourseworkError(
-                f"{error}\nEvery total is held until it is mended." if rows.fault else error
-            ) from None
+            if rows.fault:
+                raise CourseworkError(f"{error}\nEvery total is held until it is mended.") from None
+            raise
         cohort = catch_up(rows, students)
-        yield from _account(rows, batch, cohort, before)
+        yield from _summary(rows, batch, cohort, before)
     if batch.failed:
         who, trace = min(batch.failed.items())
         raise CourseworkError(
@@ -60,7 +61,7 @@ def grade_these(
     yield Next(f"coursework marks {name} (or the formgrader)" if waiting else f"coursework feedback {name}")
 
 
-def _account(
+def _summary(
     rows: Rows, batch: Batch, cohort: list[StudentGrade], before: Mapping[str, float]
 ) -> Iterator[str]:
     name, marked = rows.assignment.name, set(batch.marked)
@@ -81,12 +82,11 @@ def _account(
     )
 
 
-def _lost(rows: Rows) -> Iterator[str]:
+def _warn_of_lost_marks(rows: Rows) -> Iterator[str]:
     """A notebook in autograded/ shows that the gradebook once had that student's marks."""
     assignment = rows.assignment
-    if lost := [
-        s for s in assignment.students() if s not in rows.records and assignment.autograded(s).exists()
-    ]:
+    unrecorded = (student for student in assignment.students() if student not in rows.records)
+    if lost := [student for student in unrecorded if assignment.autograded(student).exists()]:
         yield (
             f"The gradebook has lost the marks of {listed(lost)}, who were marked before. Was gradebook.db deleted "
             "or replaced? Any marks given by hand, comments and adjustments are gone with it. Automatic marks "
@@ -97,7 +97,8 @@ def _lost(rows: Rows) -> Iterator[str]:
 def _chosen(assignment: Assignment, student: str | None) -> list[str]:
     students = assignment.students()
     if student is not None:
-        students = list({student_called(assignment, student, students)}.intersection(students))
+        meant = student_called(assignment, student, students)
+        students = [meant] if meant in students else []
     if not students:
         folder = assignment.course.shown(assignment.submitted(student or "<student>"))
         raise CourseworkError(

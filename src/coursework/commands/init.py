@@ -12,7 +12,7 @@ from coursework.errors import CourseworkError
 
 PACKAGE = Path(__file__).parent.parent
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent.parent
-"""A wheel carries the repository's files under template/. In a checkout they are taken from their home."""
+"""A wheel carries the repository's files under template/. A checkout has them at its top."""
 DOCS = tuple(
     f"docs/{page}.md"
     for page in ("lecturers", "lms", "team", "queries", "writing-questions", "marking", "security")
@@ -20,7 +20,7 @@ DOCS = tuple(
 EVERY_COURSE = (CONFIG, ".gitignore", "autograded/README.md", *DOCS)
 PM25_COURSE = ("data/README.md", "docs/students.md", "source/*/*.ipynb", "source/*.txt")
 PM25_IGNORES = b"# The data set"
-"""How the paragraph of .gitignore starts that no other course needs."""
+"""The start of the paragraph in .gitignore that only the PM2.5 course needs."""
 
 
 def init(folder: Path, empty: bool = False) -> Iterator[str]:
@@ -62,7 +62,7 @@ def _small_example() -> dict[str, bytes]:
 
 
 def _add_to(folder: Path) -> Iterator[str]:
-    """Their files are only ever added to, and their gradebook is not opened."""
+    """Set up an existing nbgrader course. Its files are only added to, and its gradebook is not opened."""
     if not (folder / CONFIG).exists():
         _append(folder / CONFIG, b"c = get_config()\n")
     config = load_config(folder)
@@ -92,7 +92,7 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
 
 def _append(path: Path, content: bytes) -> None:
     with path.open("ab") as file:
-        file.write(b"\n" * bool(file.tell()) + content)
+        file.write(b"\n" + content if file.tell() else content)
 
 
 def _next(folder: Path, command: str) -> Next:

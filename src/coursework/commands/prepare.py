@@ -70,12 +70,13 @@ def validate(course: Course, name: str | None = None, full: bool = False) -> Ite
             f"and the blank release {found.blank_score:g}."
         )
         yield from (f"  Reproduced: {line}" for line in found.references)
-        yield from (f"  Note: {note}" for note in getattr(found, "notes", ()))
+        yield from (f"  Note: {note}" for note in found.notes)
         yield from (f"  Problem: {problem}" for problem in dict.fromkeys(found.problems))
         if full:
             ran = sorted(course.exports.glob(f"{assignment.name}-*executed.ipynb"))
             yield f"  As it ran: {', '.join(str(course.shown(path)) for path in ran)}"
-        failed += [assignment.name] if found.problems else []
+        if found.problems:
+            failed.append(assignment.name)
     if failed:
         raise CourseworkError(
             f"Not valid: {', '.join(failed)}. Mend the master in source/, then validate again."

@@ -56,7 +56,8 @@ def referred(cohort: Iterable[StudentGrade]) -> Iterator[str]:
         yield "Worth a glance, though the totals do not wait for it (see `coursework explain`):"
     commonest = sorted(alike.items(), key=lambda item: -len(item[1]))[:MOST_REFERRED]
     for (question, _, why), names in commonest:
-        yield f"  {question}, {'the same answer from ' * (len(names) > 1)}{listed(names)}: {why}"
+        whose = f"the same answer from {listed(names)}" if len(names) > 1 else names[0]
+        yield f"  {question}, {whose}: {why}"
     if len(alike) > MOST_REFERRED:
         yield f"  And {len(alike) - MOST_REFERRED} more. The pages from `coursework marks --markers` have them all."
 
@@ -66,11 +67,12 @@ def moved(before: Mapping[str, float], cohort: Iterable[StudentGrade]) -> Iterat
     changes = defaultdict(list)
     compared = [grade for grade in cohort if grade.student in before and grade.is_current]
     for grade in compared:
-        now = round(grade.so_far - grade.penalty, 2)
-        is_stale = any(mark.earlier_mark is not None for mark in grade.questions)
-        if is_stale or now != before[grade.student]:
-            after = "held for a marker" if is_stale else f"{now:g}{' so far' * (grade.total is None)}"
-            changes[f"{before[grade.student]:g} → {after}"].append(grade.label)
+        was, now = before[grade.student], grade.after_penalty
+        if any(mark.earlier_mark is not None for mark in grade.questions):
+            changes[f"{was:g} → held for a marker"].append(grade.label)
+        elif now != was:
+            so_far = " so far" if grade.total is None else ""
+            changes[f"{was:g} → {now:g}{so_far}"].append(grade.label)
     if compared:
         yield f"Totals that moved: {sum(map(len, changes.values())) or 'none'}."
     yield from (f"  {', '.join(names)}: {change}" for change, names in changes.items())

@@ -17,13 +17,15 @@ def _decide(
     rows: Rows, what: str, value: object, who: str, why: str, *, student: str = "", test: str = ""
 ) -> None:
     """A value of None takes the decision back. The caller commits."""
-    last = rows.decisions[what].pop(student or test, None)
+    in_force, key = rows.decisions[what], student or test
+    last = in_force.get(key)
     if value is None and last is None:
         raise CourseworkError(f'There is no "{what}" for {student or test.partition("/")[2]} to undo.')
-    if not (last and (last.after, last.why) == (value, why)):
-        log.add(rows, last := log.Entry(student, test, what, last and last.after, value, who, why))
-    if value is not None:
-        rows.decisions[what][student or test] = last
+    if last and (last.after, last.why) == (value, why):
+        return
+    entry = log.Entry(student, test, what, last.after if last else None, value, who, why)
+    log.add(rows, entry)
+    rows.note_decision(entry)
 
 
 def extend(rows: Rows, student: str, until: datetime | None, who: str, why: str) -> None:
@@ -43,13 +45,14 @@ def award(rows: Rows, test: str, who: str, why: str, *, undo: bool = False) -> l
     cell, overruled = rows.graded[test], []
     _decide(rows, log.AWARD, None if undo else True, who, why, test=f"{cell.notebook}/{cell.name}")
     for each in submission.read(rows, sorted(rows.records)):
-        if test in each.question_of and test in each.grades:
-            given.notice(each)
-            verdicts = each.question_of[test].found.verdicts
-            earned = next((verdict.score for verdict in verdicts if verdict.test == test), None)
-            _set_automatic(each, test, earned if undo or earned is None else rows.points[test], who, why)
-            if not undo and (test, log.MARK) in each.given and not _gives_way(each, test, who, why):
-                overruled.append(each.student)
+        if test not in each.question_of or test not in each.grades:
+            continue
+        given.notice(each)
+        verdicts = each.question_of[test].found.verdicts
+        earned = next((verdict.score for verdict in verdicts if verdict.test == test), None)
+        _set_automatic(each, test, earned if undo or earned is None else rows.points[test], who, why)
+        if not undo and (test, log.MARK) in each.given and not _drop_beaten_mark(each, test, who, why):
+            overruled.append(each.student)
     return overruled
 
 
@@ -60,14 +63,19 @@ def _set_automatic(each: Submission, test: str, score: float | None, who: str, w
         log.add(each.rows, log.Entry(each.student, test, log.AUTOMATIC, grade.auto_score, score, who, why))
 
 
-def _gives_way(each: Submission, test: str, who: str, why: str) -> bool:
-    """Nobody is worse off for having appealed: a raised mark goes if the tests now give more. A lowered one stays."""
+def _drop_beaten_mark(each: Submission, test: str, who: str, why: str) -> bool:
+    """Take back a person's mark that the award now beats, so that an appeal leaves nobody worse off.
+
+    A question whose mark was lowered on purpose keeps it. Returns whether the mark was taken back.
+    """
     rows, question = each.rows, each.question_of[test]
-    is_whole = each.given[test, log.MARK]["question_out_of"] is not None
-    cells = [cell for cell in question.cells if cell in each.grades] if is_whole else [test]
+    is_for_question = each.given[test, log.MARK].question_out_of is not None
+    cells = [cell for cell in question.cells if cell in each.grades] if is_for_question else [test]
     by_person = round(sum(score_of(each.grades[cell]) or 0.0 for cell in cells), 6)
     automatic = {cell: each.grades[cell].auto_score or 0.0 for cell in cells}
-    awarded = sum((automatic | {test: rows.points[test]}).values())
-    if gives_way := by_person < awarded and (not is_whole or by_person >= sum(automatic.values())):
-        take_back(rows, each.student, question.found.id if is_whole else test, who=who, why=why)
-    return gives_way
+    with_award = sum((automatic | {test: rows.points[test]}).values())
+    was_lowered = is_for_question and by_person < sum(automatic.values())
+    if was_lowered or by_person >= with_award:
+        return False
+    take_back(rows, each.student, question.found.id if is_for_question else test, who=who, why=why)
+    return True

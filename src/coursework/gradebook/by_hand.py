@@ -52,7 +52,8 @@ class Recorder:
     def __init__(self, rows: Rows, current: Mapping[Key, QuestionMark], given: Sequence[Entry]) -> None:
         self.rows, self.current, self.given = rows, current, given
         self.history, self.intake = judgements.read(rows), Intake()
-        # Markers often return copies of a sheet under one name. A copy lacks the marks that the other had.
+        # Two markers may return their sheets under one file name. We can tell that from a marker's own corrected
+        # sheet, because it lacks marks that the file of that name had when it was last read.
         filled = {(entry.source, entry.key) for entry in given if entry.mark is not None or entry.comment}
         self.copies = {
             entry.source
@@ -74,7 +75,7 @@ class Recorder:
         return self.intake
 
     def _unread(self) -> Iterator[Entry]:
-        """A page is saved again and again, so only its newest word on each answer counts, and only once."""
+        """A marker saves a page many times, so only its newest entry for each answer counts, and only once."""
         newest = {(e.source, e.key): e for e in sorted(self.given, key=lambda entry: entry.time)}
         for entry in newest.values():
             times_read = [e.time for e in self.history[entry.key] if e.source == entry.source]
@@ -97,19 +98,20 @@ class Recorder:
         sound = [entry for entry in news if not entry.why]
         marks = {entry.mark for entry in sound if has_new_mark(entry, now)}
         comments = {_tidied(entry.comment) for entry in sound if has_new_comment(entry, now)}
+        disagreement = DISAGREES if len(marks) > 1 or len(comments) > 1 else ""
         for entry in news:
-            if why := entry.why or DISAGREES * (len(marks) > 1 or len(comments) > 1):
+            if why := entry.why or disagreement:
                 self._record_conflict(replace(entry, fate=Fate.CONFLICT, why=why), now)
             else:
                 self._take(entry, now)
 
     def _is_news(self, entry: Entry, now: QuestionMark) -> bool:
-        """On a page, a marker may also have deleted their comment, or reached the same mark by other items."""
+        """Whether it changes anything. On a page, deleting a comment or choosing other rubric items does too."""
         is_reworked = bool(entry.time) and self._is_revision(entry, now)
         return entry.fate is Fate.TAKEN and (differs(entry, now) or is_reworked or _settles(entry))
 
     def _saw_answer(self, entry: Entry, now: QuestionMark) -> bool:
-        """A sheet with no references is taken on trust. An older sheet refers to the whole submission."""
+        """A sheet with no references is taken on trust. One from version 0.1 refers to the whole submission."""
         accepted = (reference(now).partition(".")[0], digest(self.rows.records[entry.student].work))
         return entry.reference.count(".") < 2 or entry.reference.partition(".")[0] in accepted
 
@@ -120,9 +122,10 @@ class Recorder:
             return False
         if last.mark not in (None, now.score) or last.comment not in ("", now.comment):
             return False
+        if entry.time:  # It is from a page, and `_unread` has passed over that page's older files.
+            return True
         is_old = any((e.mark, e.comment) == (entry.mark, entry.comment) for e in taken[:-1])
-        is_same_sheet = last.reference == entry.reference and entry.source not in self.copies
-        return bool(entry.time) or (is_same_sheet and not is_old)
+        return last.reference == entry.reference and entry.source not in self.copies and not is_old
 
     def _objection(self, entry: Entry, now: QuestionMark) -> str:
         """Why this entry must not simply be taken, in words that follow "The mark in that file"."""
@@ -138,10 +141,11 @@ class Recorder:
             return "was given without sight of the comment that stands"
         # Reading one side of a disagreement again does not make it the winner.
         disputed = [e for e in judgements.unsettled(self.history[entry.key], now) if e.why == DISAGREES]
-        return DISAGREES * (not _settles(entry) and any(_is_repeat(entry, side) for side in disputed))
+        is_read_again = any(_is_repeat(entry, side) for side in disputed)
+        return DISAGREES if is_read_again and not _settles(entry) else ""
 
     def _record_conflict(self, conflict: Entry, now: QuestionMark) -> None:
-        """It takes the place of any that its page raised before, or that says just the same."""
+        """It replaces any open conflict that came from the same page, or that says just the same."""
         earlier = judgements.unsettled(self.history[conflict.key], now)
         judgements.settle(
             self.rows,
@@ -177,8 +181,11 @@ class Recorder:
         # To agree with the tests is not to overrule them: the mark must still follow a regrade.
         agrees = bool(now.found.tests) and not now.by_person and entry.mark == now.score
         mark = entry.mark if has_new_mark(entry, now) and not agrees else None
-        is_own = entry.time and self._is_revision(entry, now) and judgements.taken(history, now)[-1].comment
-        comment = entry.comment if is_own or has_new_comment(entry, now) else None
+        # On a page, an empty comment deletes the one that the same marker wrote before.
+        replaces_own = (
+            entry.time and self._is_revision(entry, now) and judgements.taken(history, now)[-1].comment
+        )
+        comment = entry.comment if replaces_own or has_new_comment(entry, now) else None
         give(self.rows, *entry.key, mark=mark, comment=comment, who=entry.marker, why=why)
         judgements.store(self.rows, [entry])
         self.intake.changed.append((entry, now))

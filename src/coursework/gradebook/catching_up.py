@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from sqlalchemy import func, select
 
 from coursework.config import CONFIG
+from coursework.files import timestamp_in
 from coursework.gradebook import given, log
 from coursework.gradebook.grades import with_submissions
 from coursework.gradebook.rows import Rows
 from coursework.gradebook.submission import Submission, read
 from coursework.gradebook.tables import ASSIGNMENTS, GRADES, SUBMISSIONS, SUBMITTED
-from coursework.gradebook.takeover import timestamp_in
 from coursework.student_grade import StudentGrade
 
 
@@ -34,13 +34,19 @@ def catch_up(rows: Rows, only: Iterable[str] | None = None, *, pictures: bool = 
 def copy_deadline(rows: Rows) -> None:
     """The config's deadline replaces the formgrader's, and goes again when it leaves the config."""
     due = rows.assignment.course.settings.deadline(rows.assignment.name)
-    copied, shown = due and due.replace(tzinfo=None), rows.duedate or rows.state["duedate"]
-    if rows.assignment_id and copied != shown and (copied or not rows.duedate):
-        rows.db.execute(ASSIGNMENTS.update().filter_by(id=rows.assignment_id), {"duedate": copied})
-        rows.set_state(duedate=copied)
-        times = (time and f"{time} UTC" for time in (shown, copied))
-        log.add(rows, log.Entry("", "", log.DEADLINE, next(times), next(times), CONFIG, ""))
-        rows.duedate = None
+    wanted = due.replace(tzinfo=None) if due else None
+    shown = rows.duedate or rows.state["duedate"]
+    if not rows.assignment_id or wanted == shown:
+        return
+    if (
+        rows.duedate and not wanted
+    ):  # That due date was set in nbgrader, and the config has none to replace it.
+        return
+    rows.db.execute(ASSIGNMENTS.update().filter_by(id=rows.assignment_id), {"duedate": wanted})
+    rows.set_state(duedate=wanted)
+    before, after = (f"{time} UTC" if time else None for time in (shown, wanted))
+    log.add(rows, log.Entry("", "", log.DEADLINE, before, after, CONFIG, ""))
+    rows.duedate = None
 
 
 def _write_lateness(grade: StudentGrade, submission: Submission) -> None:
@@ -51,17 +57,16 @@ def _write_lateness(grade: StudentGrade, submission: Submission) -> None:
         record.timestamp = timestamp
     if abs(grade.penalty - record.penalty) > 1e-6:
         for notebook, key in record.notebooks.items():
-            score = sum(
-                question.score or 0.0 for question in grade.questions if question.notebook == notebook
-            )
-            share = grade.penalty and grade.penalty * score / grade.so_far
+            share = grade.penalty * grade.score_in(notebook) / grade.so_far if grade.penalty else 0
             rows.db.execute(SUBMITTED.update().filter_by(id=key), {"late_submission_penalty": share or None})
         record.penalty = grade.penalty
     last, percent = rows.decisions[log.PENALTY].get(grade.student), grade.lateness.percent
-    if percent != (before := last.after if last else 0):
+    before = last.after if last else 0
+    if percent != before:
         why = f"Days late: {grade.lateness.days}."
-        log.add(rows, entry := log.Entry(grade.student, "", log.PENALTY, before, percent, "late policy", why))
-        rows.decisions[log.PENALTY][grade.student] = entry
+        entry = log.Entry(grade.student, "", log.PENALTY, before, percent, "late policy", why)
+        log.add(rows, entry)
+        rows.note_decision(entry)
 
 
 def stored_scores(rows: Rows) -> dict[str, float]:
@@ -80,9 +85,12 @@ def stored_scores(rows: Rows) -> dict[str, float]:
 def stored_totals(rows: Rows) -> dict[str, float]:
     """Each total as it was when it was last marked or changed by hand, for saying whose totals have moved."""
     scores, totals = stored_scores(rows), {}
-    behind = [student for student, record in rows.records.items() if not rows.rules.matches(record.rules)]
-    for each in read(rows, behind if rows.has_todays_cells else []):
-        scores[each.student] += sum(each.dropped.values())
+    if (
+        rows.has_todays_cells
+    ):  # Work marked under an earlier master may have had marks for tests that are gone.
+        behind = [student for student, record in rows.records.items() if not rows.rules.matches(record.rules)]
+        for each in read(rows, behind):
+            scores[each.student] += sum(each.dropped.values())
     for student, score in scores.items():
         logged = rows.decisions[log.PENALTY].get(student)
         penalty = round(round(score, 6) * logged.after / 100, 2) if logged else rows.records[student].penalty

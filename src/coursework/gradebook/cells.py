@@ -31,7 +31,7 @@ FLAGS = {"grade": "GradeCell", "task": "TaskCell", "solution": "SolutionCell"}
 
 def sync(rows: Rows, releases: Mapping[str, Any]) -> None:
     """`releases` has the students' version of each notebook, by name. It is all done, or none of it."""
-    in_use = {}
+    in_use = {}  # The cells that must not be removed, each with words for the refusal.
     for each in submission.read(rows, list(rows.records)):
         given.notice(each)
         for name, field in each.given:
@@ -73,6 +73,7 @@ def _add_assignment(rows: Rows) -> str:
 
 
 def _marked(cells: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """The cells that nbgrader keeps a record of, each with its nbgrader metadata."""
     for cell in cells:
         marks = cell["metadata"].get("nbgrader", {})
         if any(marks.get(flag) for flag in (*FLAGS, "locked")):

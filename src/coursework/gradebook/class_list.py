@@ -33,7 +33,7 @@ class Entry:
     may_have_work: bool = False
     """Whether a submission could be theirs or someone else's. They then get no mark, but are not absent."""
     digest: str = ""
-    """Of the work that was here when the sheet was given. The sheet's time is the time of that work."""
+    """A digest of the work that was here when the sheet was given. The sheet's time belongs to that work."""
     resubmitted: bool = False
     """Whether the sheet has a later time for them than the sheet that came with their work."""
 
@@ -139,8 +139,9 @@ def cohort(rows: Rows) -> dict[str, str]:
         expected = {entry.work or entry.student: entry.team or entry.name for entry in entries}
     else:
         entries_elsewhere = [entry for other in others(assignment) for entry in other.entries]
-        is_anyone_missing = names.keys() - set(submitted)
-        foreign = is_anyone_missing and _ids_of_other_assignments(assignment, submitted, entries_elsewhere)
+        foreign = set()
+        if names.keys() - set(submitted):
+            foreign = _ids_of_other_assignments(assignment, submitted, entries_elsewhere)
         names |= {entry.student: entry.name for entry in entries_elsewhere if entry.name}
         expected = {student: name for student, name in names.items() if student not in foreign}
     return {who: expected.get(who) or names.get(who, "") for who in {*submitted, *rows.records, *expected}}
@@ -166,8 +167,9 @@ def student_called(assignment: Assignment, typed: str, submitted: Collection[str
     """Our id for the work of the person whom the lecturer means. For a member of a team it is the team's."""
     if typed in (assignment.students() if submitted is None else submitted):
         return typed
-    entry = (listed := read(assignment)) and listed.called(typed)
-    return entry.work or entry.student if entry else student_id(typed)
+    listed = read(assignment)
+    entry = listed.called(typed) if listed else None
+    return (entry.work or entry.student) if entry else student_id(typed)
 
 
 def may_be_teams(assignment: Assignment, work: str) -> bool:

@@ -20,7 +20,7 @@ def holds(
     if rows.fault:
         yield Status.MASTER_FAILS, f"Mend the master, then run `coursework grade {name}`."
         return
-    if not is_under_todays_rules(submission):
+    if not _is_under_todays_rules(submission):
         changed = "the master, its files or the limits have changed since this was marked"
         yield Status.OUT_OF_DATE, f"Run `coursework grade {name}`: {changed}."
         return
@@ -37,10 +37,10 @@ def holds(
         yield Status.TIME_UNKNOWN, grade.lateness.held
 
 
-def is_under_todays_rules(submission: Submission) -> bool:
-    """The gradebook's cells must be today's too, as releasing an edited master changes them."""
+def _is_under_todays_rules(submission: Submission) -> bool:
+    """The master must be the one that it was marked under, and the gradebook must list that master's cells."""
     rows = submission.rows
-    has_cells = rows.has_todays_cells or rows.state["rules"] is None
+    has_cells = rows.has_todays_cells or rows.state["rules"] is None  # Version 0.1 did not record that.
     is_whole = rows.points.keys() == submission.grades.keys() and all(
         name in submission.question_of for name, points in rows.points.items() if points
     )
@@ -49,11 +49,13 @@ def is_under_todays_rules(submission: Submission) -> bool:
 
 def _out_of_range(grade: StudentGrade, submission: Submission) -> Iterator[str]:
     rows = submission.rows
-    for question in grade.questions:
-        for cell in submission.question_of[question.found.id].cells if question.by_person else []:
-            mark, points = submission.grades[cell].manual_score, rows.points[cell]
-            if mark is not None and not 0 <= mark <= points:
-                yield f"{cell} has {mark:g} marks out of {points:g}."
+    by_people = (
+        submission.question_of[question.found.id] for question in grade.questions if question.by_person
+    )
+    for cell in (cell for question in by_people for cell in question.cells):
+        mark, points = submission.grades[cell].manual_score, rows.points[cell]
+        if mark is not None and not 0 <= mark <= points:
+            yield f"{cell} has {mark:g} marks out of {points:g}."
     if grade.so_far < 0:
         yield f"Negative extra credit takes the total to {grade.so_far:g}."
     if grade.so_far > grade.out_of and not rows.assignment.course.settings.allow_above_maximum:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from coursework.errors import CourseworkError
 from coursework.gradebook import log
-from coursework.gradebook.given import Given, Key, for_today, notice, store, why_stale
+from coursework.gradebook.given import Key, for_today, notice, store, why_stale
 from coursework.gradebook.rows import Rows
-from coursework.gradebook.submission import Question, Submission, read_one, score_of
+from coursework.gradebook.submission import Question, Submission, read, score_of
 from coursework.gradebook.tables import COMMENTS, GRADES
 
 
@@ -52,12 +52,13 @@ def take_back(rows: Rows, student: str, question: str, *, who: str, why: str) ->
 
 
 def _is_stale(submission: Submission, key: Key) -> bool:
-    return key in submission.given and bool(why_stale(submission, key, Given(**submission.given[key])))
+    return key in submission.given and bool(why_stale(submission, key, submission.given[key]))
 
 
 def _find(rows: Rows, student: str, question: str) -> tuple[Submission, Question]:
     name = rows.assignment.name
-    if student not in rows.records or not (submission := read_one(rows, student)).results:
+    submission = next(read(rows, [student]), None)
+    if not (submission and submission.results):
         raise CourseworkError(f"{student} has no marked work for {name}. Run `coursework grade {name}`.")
     if question not in submission.question_of:
         ids = ", ".join(q.found.id for q in submission.questions if submission.points(q))
@@ -66,7 +67,10 @@ def _find(rows: Rows, student: str, question: str) -> tuple[Submission, Question
 
 
 def _shares(submission: Submission, question: str, cells: list[str], mark: float) -> dict[str, float]:
-    """nbgrader keeps marks by test. Each moves from its automatic mark by the same share of its room to move."""
+    """Spread a question's mark over its cells, because nbgrader keeps a mark for each.
+
+    Every cell moves from its automatic mark towards full marks, or towards none, by the same share of the way.
+    """
     points = {cell: submission.rows.points[cell] for cell in cells}
     if not cells or not 0 <= mark <= round(sum(points.values()), 6):
         raise CourseworkError(
@@ -94,12 +98,11 @@ def _mark(submission: Submission, change: log.Entry, shares: Mapping[str, float 
     whole = submission.points(asked) if change.question == asked.found.id else None
     for cell, share in shares.items():
         key, extra, bonus = (cell, log.MARK), (cell, log.EXTRA_CREDIT), grades[cell].extra_credit
-        given = None if share is None else for_today(submission, key, share)
-        store(
-            submission,
-            key,
-            given and replace(given, question_out_of=whole, reason=reason, time=str(change.time)),
-        )
+        given = None
+        if share is not None:
+            given = for_today(submission, key, share)
+            given = replace(given, question_out_of=whole, reason=reason, time=str(change.time))
+        store(submission, key, given)
         # The new mark replaces the one that the person saw, which included any extra credit.
         if bonus and (before is not None or _is_stale(submission, extra)):
             store(submission, extra, None)
@@ -119,7 +122,7 @@ def _comment(submission: Submission, name: str, text: str, who: str, why: str) -
         return
     key, row = (name, log.COMMENT), submission.comments[name]
     given = for_today(submission, key, text) if text else None
-    if submission.given.get(key) != (given and vars(given)):
+    if submission.given.get(key) != given:
         store(submission, key, given)
         submission.rows.db.execute(COMMENTS.update().filter_by(id=row.id), {"manual_comment": text or None})
         log.add(

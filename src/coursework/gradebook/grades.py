@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from coursework.gradebook import class_list, final, judgements, log, submission
-from coursework.gradebook.given import Given, Key, in_force, why_stale
+from coursework.gradebook.given import Key, in_force, why_stale
 from coursework.gradebook.lateness import Deadline
 from coursework.gradebook.penalty import penalised
 from coursework.gradebook.rows import Rows
-from coursework.gradebook.submission import Question, Submission, score_of
+from coursework.gradebook.submission import Given, Question, Submission, score_of
 from coursework.lms.store import Origin, read_origin
 from coursework.result import RENAMED, Result
 from coursework.student_grade import Adjustment, QuestionMark, Status, StudentGrade
@@ -24,7 +24,7 @@ def student_grades(
 def each_grade(
     rows: Rows, only: Iterable[str] | None = None, *, pictures: bool = True
 ) -> Iterator[StudentGrade]:
-    """Everyone enrolled or with work, by id. A large class's plots and attachments fill a lot of memory."""
+    """Everyone enrolled or with work, in order of id. Without `pictures`, a large class takes far less memory."""
     return (grade for grade, _ in with_submissions(rows, only, pictures=pictures))
 
 
@@ -97,7 +97,7 @@ def _marked(
 
 
 def merged(results: Mapping[str, Result]) -> Result:
-    """Each remark says which notebook it is about, if there are several."""
+    """The notebooks' results as one. If there are several, each remark says which notebook it is about."""
     if len(results) == 1:
         return next(iter(results.values()))
     remarks = {
@@ -121,7 +121,8 @@ def _with_collection(result: Result, origin: Origin | None, notebooks: list[str]
         return replace(result, unreadable="; ".join(origin.skipped) or result.unreadable)
     skipped = [f"Not collected: {why}." for why in origin.skipped]
     original = origin.original or ""
-    renamed = [] if original.startswith(tuple(notebooks)) and original.endswith(".ipynb") else [RENAMED]
+    kept_its_name = original.startswith(tuple(notebooks)) and original.endswith(".ipynb")
+    renamed = [] if kept_its_name else [RENAMED]
     return replace(result, notes=list(dict.fromkeys([*result.notes, *renamed, *skipped])))
 
 
@@ -130,37 +131,42 @@ def _question(
 ) -> QuestionMark:
     found, rows = question.found, stored.rows
     scores = {cell: score_of(stored.grades[cell]) for cell in question.cells if cell in stored.grades}
-    for cell in (cell for cell, score in scores.items() if score is None and not rows.points[cell]):
-        scores[cell] = stored.grades[cell].extra_credit or 0.0
+    for cell in scores:
+        if scores[cell] is None and not rows.points[cell]:  # A cell with no points waits for nobody.
+            scores[cell] = stored.grades[cell].extra_credit or 0.0
     score = None if None in scores.values() else round(sum(filter(None, scores.values())), 6)
-    own = {key: why_stale(stored, key, each) for key, each in given.items() if key[0] in (found.id, *scores)}
-    is_comment_stale = bool(own.pop((found.id, log.COMMENT), ""))
-    comment = str(given[found.id, log.COMMENT].value) if (found.id, log.COMMENT) in given else ""
-    stale = next(filter(None, own.values()), "")
+    marks = {key: each for key, each in given.items() if key[0] in scores and key[1] != log.COMMENT}
+    stale = next(filter(None, (why_stale(stored, key, each) for key, each in marks.items())), "")
+    comment = earlier_comment = ""
+    if written := given.get((found.id, log.COMMENT)):
+        if why_stale(stored, (found.id, log.COMMENT), written):
+            earlier_comment = str(written.value)
+        else:
+            comment = str(written.value)
     if stale:
         waiting = (
             f"The mark for {found.id} was given {stale}. Give it again, or confirm it in the formgrader."
         )
-    elif found.held and not any(field == log.MARK for _, field in own):
+    elif found.held and not any(field == log.MARK for _, field in marks):
         waiting = f"{found.id} needs a person's mark: {found.held}"
     else:
         waiting = f"{found.id} has no mark yet." if score is None else ""
     verdicts = [(v, scores[v.test] or 0.0) for v in found.verdicts if v.test in scores and not stale]
+    if not pictures and (found.plots or found.attachments):
+        found = replace(found, plots=[], attachments={})
     return QuestionMark(
-        found
-        if pictures or not (found.plots or found.attachments)
-        else replace(found, plots=[], attachments={}),
+        found,
         score=None if waiting else score,
         points=stored.points(question),
-        comment="" if is_comment_stale else comment,
+        comment=comment,
         adjusted=any(abs(now - verdict.score) > 1e-6 for verdict, now in verdicts),
         lost=[replace(v, score=now) for v, now in verdicts if now < v.points and v.reason],
         notebook=question.notebook,
         digest=question.digest,
-        by_person=bool(own) and not stale,
+        by_person=bool(marks) and not stale,
         waiting=waiting,
         earlier_mark=(score or 0.0) if stale else None,
-        earlier_comment=comment if is_comment_stale else "",
+        earlier_comment=earlier_comment,
     )
 
 

@@ -17,7 +17,10 @@ _GIVE_TIME = "Give the time that it came in c.Coursework.received."
 
 
 class Deadline:
-    """`adjust` comes first, then nbgrader_config.py, then the LMS's sheet, then the formgrader."""
+    """An assignment's deadline, and how late each student is.
+
+    Where times differ, `adjust` comes first, then nbgrader_config.py, then the LMS's sheet, then the formgrader.
+    """
 
     def __init__(self, rows: Rows) -> None:
         self.rows, self.assignment = rows, rows.assignment
@@ -46,7 +49,7 @@ class Deadline:
     def strangers(self) -> list[str]:
         """Ids in the settings that match no student, perhaps through a typing slip."""
         named = {*self.extensions, *self.stated}
-        return sorted(named and named - {*class_list.cohort(self.rows), *self.rows.names()})
+        return sorted(named - {*class_list.cohort(self.rows), *self.rows.names()}) if named else []
 
     def lateness(self, student: str, origin: Origin | None) -> Lateness:
         owners = self.listed.owners.get(student, []) if self.listed else []
@@ -58,8 +61,10 @@ class Deadline:
             received = self._from_sheet(entry.person.time, f"The sheet's time for {entry.label}")
         due, is_extended = self._due(student, owners)
         days = max(0, math.ceil((received - due) / timedelta(days=1))) if due and received else 0
-        if entry and entry.person.late and due and received == due:  # The sheet gives no seconds.
-            days = int(student not in self.stated and not is_extended)
+        # The sheet gives no seconds, so work that it calls late can seem to have come exactly on time.
+        is_called_late = entry and entry.person.late and student not in self.stated and not is_extended
+        if is_called_late and due and received == due:
+            days = 1
         held = ""
         if entry and entry.resubmitted and not is_newer:
             held = (
@@ -69,9 +74,8 @@ class Deadline:
             held = self._doubt(entry, origin, received, is_newer=is_newer, is_extended=is_extended)
         if not (due and received):
             on_time = origin is not None and origin.late is False
-            return Lateness(
-                due, received, unknown=bool(due) and self.settings.has_late_policy and not on_time, held=held
-            )
+            is_unknown = bool(due) and self.settings.has_late_policy and not on_time
+            return Lateness(due, received, unknown=is_unknown, held=held)
         cutoff, zone = self.settings.late_cutoff_days, self.settings.zone or UTC
         percent = 100 if cutoff is not None and days > cutoff else days * self.settings.late_percent_per_day
         return Lateness(due.astimezone(zone), received.astimezone(zone), days, min(percent, 100), held=held)

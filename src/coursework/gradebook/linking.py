@@ -19,7 +19,7 @@ from coursework.lms.systems import SYSTEMS
 
 
 class Linker:
-    """It works from the sheet that is given, else from the one that was given last. Only `save` writes."""
+    """Matches work to people, by the sheet at `path` or else the one that was given last. Only `save` writes."""
 
     def __init__(self, rows: Rows, path: Path | None) -> None:
         self.rows, self.assignment, self.path = rows, rows.assignment, path
@@ -71,32 +71,38 @@ class Linker:
         enrolled, taken, ids_last = self.rows.names(), set(self.work), self.sheet.system.ids_last
         linked = {student for ids in earlier.values() for student in ids}
         used = set(map(folded, [*enrolled, *taken, *linked]))
+
+        def is_enrolled_as(person: Person, id: str) -> bool:
+            """An enrolled number may be another person's from another assignment, so its name has to agree."""
+            if id not in enrolled or id in linked:
+                return False
+            return (
+                not id.isdecimal() or (ids_last and id == person.key) or same_name(enrolled[id], person.name)
+            )
+
         for entry in entries:
-            person = entry.person
-            others = sorted(person.ids.values(), key=lambda text: "@" in text)
-            aliases = [person.key] * ids_last
-            aliases += [
-                a for a in [*others, person.email.partition("@")[0]] if self.people.with_id(a) == [person]
-            ]
-            # An enrolled number may be another person's from another assignment, so its name has to agree.
-            unlinked = [
-                id
-                for id in map(student_id, [*aliases, person.key])
-                if id in enrolled and id not in linked
-                if not id.isdecimal()
-                or (ids_last and id == person.key)
-                or same_name(enrolled[id], person.name)
-            ]
-            choices = [entry.work] * (not entry.team) + earlier[person.key] + unlinked
+            aliases = self._aliases(entry.person)
+            choices = [] if entry.team else [entry.work]
+            choices += earlier[entry.person.key]
+            choices += [id for id in map(student_id, aliases) if is_enrolled_as(entry.person, id)]
             free = (id for id in choices if id and (id not in taken or id == entry.work))
-            entry.student = next(free, "") or unused_id(student_id([*aliases, person.key][0][:50]), used)
+            entry.student = next(free, "") or unused_id(student_id(aliases[0][:50]), used)
             taken.add(entry.student)
 
+    def _aliases(self, person: Person) -> list[str]:
+        """The person's own ids in the sheet, best first. A key that changes with each assignment comes last."""
+        assert self.sheet
+        others = [*sorted(person.ids.values(), key=lambda text: "@" in text), person.email.partition("@")[0]]
+        own = [alias for alias in others if self.people.with_id(alias) == [person]]
+        return [person.key, *own] if self.sheet.system.ids_last else [*own, person.key]
+
     def _describe(self, entry: Entry, with_download: bool) -> None:
+        """Fill in the name to show, and which work the sheet's time belongs to."""
         assert self.sheet
         origin, person = self.work.get(entry.work), entry.person
         is_legible = self.sheet.table.is_unicode or person.name.isascii()
-        entry.name = person.name * is_legible or (origin.name if origin and not entry.team else "")
+        name_in_download = origin.name if origin and not entry.team else ""
+        entry.name = person.name if person.name and is_legible else name_in_download
         last = self.before.by_key.get(person.key) if self.before else None
         if not self.path:
             entry.digest, entry.resubmitted = (last.digest, last.resubmitted) if last else ("", False)
@@ -128,8 +134,8 @@ class Linker:
             match, name = matches.get(id, Match()), enrolled.get(usual[id], "")
             owner = listed.by_key[(match.copy_of or match.people[0]).key] if match.is_certain else None
             there = self.work.get(owner.work) if owner else None
-            is_a_namesakes = there and there.lms == origin.lms and _sender(there) != _sender(origin)
-            if owner and not (match.by_name and is_a_namesakes):
+            is_someone_elses = there and there.lms == origin.lms and _sender(there) != _sender(origin)
+            if owner and not (match.by_name and is_someone_elses):
                 if match.team and not owner.work and match.team not in teams:
                     teams[match.team] = unused_id(_team_id(match.team), used)
                 # A spreadsheet may have changed the spelling of the sheet's id, as by dropping its zeros.
@@ -141,7 +147,7 @@ class Linker:
             elif usual[id] in listed.by_student or (
                 name and not system.ids_last and not same_name(name, origin.name)
             ):
-                ids[id] = unused_id(student_id(id), used)
+                ids[id] = unused_id(student_id(id), used)  # Its usual id belongs to another person.
             else:
                 ids[id] = usual[id]
         return ids
@@ -182,5 +188,7 @@ def _team_id(team: str) -> str:
 
 def _with_times_read(person: Person) -> Person:
     """A time that cannot be read stays as it was written, so that the message can show it."""
-    time, extension = (str(text and dates.parse(text) or text) for text in (person.time, person.extension))
+    time, extension = (
+        str(dates.parse(text) or text) if text else "" for text in (person.time, person.extension)
+    )
     return replace(person, time=time, extension=extension)

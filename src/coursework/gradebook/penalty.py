@@ -22,11 +22,8 @@ def penalised(grade: StudentGrade, course: Course, *, is_waived: bool) -> Studen
         step = AssignLatePenalties(config=course.config)
     step.init_plugin()
     seconds, penalty = (lateness.received - lateness.due).total_seconds(), 0.0
-    for (
-        notebook
-    ) in grade.results:  # nbgrader asks about each notebook, and keeps the answer within its score.
-        score = sum(question.score or 0.0 for question in grade.questions if question.notebook == notebook)
-        penalty += max(
-            0.0, min(score, step.plugin_inst.late_submission_penalty(grade.student, score, seconds) or 0)
-        )
+    # nbgrader asks its plugin about each notebook, and never takes off more than that notebook earned.
+    for score in map(grade.score_in, grade.results):
+        asked = step.plugin_inst.late_submission_penalty(grade.student, score, seconds) or 0
+        penalty += max(0.0, min(score, asked))
     return replace(grade, lateness=replace(lateness, percent=100 * penalty / grade.so_far))

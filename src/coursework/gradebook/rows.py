@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, func, select
 
-from coursework.course.fingerprint import Rules, Work
+from coursework.course.fingerprint import LENGTH, Rules, Work
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError
 from coursework.gradebook import log
@@ -51,9 +51,18 @@ class Record:
     """The id of each submitted notebook, by its name."""
     penalty: float = 0.0
 
+    @property
+    def is_from_first_version(self) -> bool:
+        """Version 0.1 stored the digest of the rules without that of the engine after it."""
+        return len(self.rules or "") == LENGTH
+
 
 class Rows:
-    """A cell goes by its grade id, or by `notebook/id` if two of the notebooks have that id."""
+    """An open gradebook, with one assignment's cells and submissions loaded.
+
+    A cell goes by its grade id, or by `notebook/id` if two of the notebooks have that id. `graded` has the cells
+    that carry marks, `commented` those that take a comment, and `by_hand` names those that do both.
+    """
 
     def __init__(self, db: Connection, assignment: Assignment) -> None:
         self.db, self.assignment = db, assignment
@@ -132,11 +141,13 @@ class Rows:
 
     @property
     def has_todays_cells(self) -> bool:
+        """Whether nbgrader's list of cells was made from today's masters."""
         return self.state["rules"] == self.rules.digest
 
     def set_state(self, **values: Any) -> None:
-        """The caller commits."""
-        if self.state != (state := self.state | values | {"name": self.assignment.name}):
+        """Change the assignment's row in `STATE`. The caller commits."""
+        state = self.state | values | {"name": self.assignment.name}
+        if state != self.state:
             self.db.execute(STATE.delete().filter_by(name=self.assignment.name))
             self.db.execute(STATE.insert(), state)
             self.state = state
@@ -146,10 +157,12 @@ class Rows:
         """The extensions, waivers and penalties in force, by student, and the awarded tests, by their full id."""
         found: dict[str, dict[str, log.Entry]] = defaultdict(dict)
         for entry in log.entries(self, kinds=(log.EXTENSION, log.WAIVER, log.PENALTY, log.AWARD)):
-            found[entry.what].pop(key := entry.student or entry.question, None)
-            if entry.after:
-                found[entry.what][key] = entry
+            _put_in_force(found, entry)
         return found
+
+    def note_decision(self, entry: log.Entry) -> None:
+        """Keep `decisions` in step with an entry that has just been logged."""
+        _put_in_force(self.decisions, entry)
 
     @property
     def extensions(self) -> dict[str, datetime]:
@@ -157,7 +170,7 @@ class Rows:
 
     @property
     def awarded(self) -> dict[str, log.Entry]:
-        """The tests whose marks everyone gets. One is kept by its cell, whose id may come to be shared."""
+        """The tests whose marks everyone gets. The log names each with its notebook, in case ids come to clash."""
         names = {f"{cell.notebook}/{cell.name}": name for name, cell in self.graded.items()}
         return {names[test]: entry for test, entry in self.decisions[log.AWARD].items() if test in names}
 
@@ -191,6 +204,14 @@ class Rows:
             raise CourseworkError(
                 self.fault or f"The gradebook has no marks for {name} yet. Run `coursework grade {name}`."
             )
+
+
+def _put_in_force(decisions: dict[str, dict[str, log.Entry]], entry: log.Entry) -> None:
+    """An entry with no value takes a decision back. The newest decision is put last."""
+    key = entry.student or entry.question
+    decisions[entry.what].pop(key, None)
+    if entry.after:
+        decisions[entry.what][key] = entry
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ from sqlalchemy import Table, bindparam, select
 from traitlets.config import Config
 
 from coursework.course.folder import cells_in
+from coursework.files import timestamp_in
 from coursework.gradebook import given, log
 from coursework.gradebook.rows import Record, Rows
 from coursework.gradebook.submission import Submission, read
@@ -21,7 +22,6 @@ from coursework.gradebook.tables import (
     SUBMITTED,
     new_id,
 )
-from coursework.gradebook.takeover import timestamp_in
 from coursework.result import Result
 
 STUB = re.compile(r"YOUR (ANSWER|CODE) HERE|raise NotImplementedError\(\)|[#\s]")
@@ -56,7 +56,7 @@ def save(rows: Rows, results: Mapping[str, Sequence[Result]]) -> None:
 
 
 def _save(old: Submission, results: Mapping[str, Result], for_marker: Collection[str]) -> None:
-    """People's marks and comments stay."""
+    """Replace one submission's results and automatic marks. Marks and comments by people are kept."""
     rows, student = old.rows, old.student
     given.notice(old)
     record, work = old.record, rows.work(student)
@@ -66,17 +66,19 @@ def _save(old: Submission, results: Mapping[str, Result], for_marker: Collection
         values = {"assignment_id": record.id, "notebook_id": rows.notebooks[notebook], "flagged": False}
         rows.db.execute(SUBMITTED.insert(), {"id": key, **values})
     # A person's mark stands if its answer is unchanged, or if the files are and only the reading of them differs.
-    kept = {key for key, each in given.in_force(old).items() if is_same and _was_for(old, key, each)}
+    kept = {key for key, each in old.given.items() if is_same and given.is_for_this_answer(old, key, each)}
     record = replace(record, work=record.work if is_same else work.digest, rules=rows.rules.with_engine)
     new = Submission(rows, student, record, dict(results), old.grades, old.comments, old.given)
     scores = _write_scores(new, for_marker, flagged=_carry_over(new, kept))
-    why = "The rules or the engine changed." if is_same else "New files." if old.results else "First marked."
+    if is_same:
+        why = "The rules or the engine changed."
+    elif old.results:
+        why = "New files."
+    else:
+        why = "First marked."
+    changes = _changes(old, scores)
     log.add(
-        rows,
-        *(
-            log.Entry(student, name, log.AUTOMATIC, *change, "grade", why)
-            for name, change in _changes(old, scores)
-        ),
+        rows, *(log.Entry(student, name, log.AUTOMATIC, *changes[name], "grade", why) for name in changes)
     )
     rows.db.execute(RESULTS.delete().where(RESULTS.c.notebook_id.in_(record.notebooks.values())))
     digests = {"work": record.work, "rules": record.rules}
@@ -96,21 +98,17 @@ def _new_record(rows: Rows, student: str) -> Record:
     return record
 
 
-def _was_for(submission: Submission, key: given.Key, each: given.Given) -> bool:
-    question = submission.question_of.get(key[0])
-    return each.work == submission.record.work or bool(question and each.answer == question.digest)
-
-
 def _carry_over(new: Submission, kept: Collection[given.Key]) -> set[str]:
     """Tie the marks that stand to the new result. Returns the cells whose marks must be given again."""
     flagged = set()
-    for key, values in list(new.given.items()):
-        each = given.Given(**values)
-        if key in kept or _was_for(new, key, each):
+    for key, each in list(new.given.items()):
+        cell, field = key
+        if key in kept or given.is_for_this_answer(new, key, each):
             today = given.for_today(new, key, each.value)
             each = replace(each, work=today.work, answer=today.answer)
-        if is_stale := key[1] != log.COMMENT and bool(given.why_stale(new, key, each)):
-            flagged.add(key[0])
+        is_stale = field != log.COMMENT and bool(given.why_stale(new, key, each))
+        if is_stale:
+            flagged.add(cell)
         given.store(new, key, replace(each, asked_again=is_stale))
     return flagged
 
@@ -132,12 +130,9 @@ def _write_scores(new: Submission, for_marker: Collection[str], flagged: set[str
         name: {"auto_score": scores.get(name), "needs_manual_grade": name not in settled}
         for name in rows.graded
     }
+    comments = {name: {"auto_comment": "No response." if name in blank else None} for name in rows.commented}
     _write(new, GRADES, grades)
-    _write(
-        new,
-        COMMENTS,
-        {name: {"auto_comment": "No response." if name in blank else None} for name in rows.commented},
-    )
+    _write(new, COMMENTS, comments)
     return scores
 
 
@@ -145,22 +140,22 @@ def _write(new: Submission, table: Table, wanted: Mapping[str, dict[str, Any]]) 
     """Set these values for each cell, adding the rows that the submission does not have yet."""
     rows = new.rows
     cells, old = (rows.graded, new.grades) if table is GRADES else (rows.commented, new.comments)
-    if changed := [{"row": old[name].id, **values} for name, values in wanted.items() if name in old]:
-        rows.db.execute(table.update().where(table.c.id == bindparam("row")), changed)
-    if added := [
+    changed = [{"row": old[name].id, **values} for name, values in wanted.items() if name in old]
+    added = [
         {"cell_id": cell.id, "notebook_id": new.record.notebooks[cell.notebook], **wanted[name]}
         for name, cell in cells.items()
         if name not in old
-    ]:
+    ]
+    if changed:
+        rows.db.execute(table.update().where(table.c.id == bindparam("row")), changed)
+    if added:
         rows.db.execute(table.insert(), added)
 
 
-def _changes(
-    old: Submission, scores: Mapping[str, float]
-) -> list[tuple[str, tuple[float | None, float | None]]]:
+def _changes(old: Submission, scores: Mapping[str, float]) -> dict[str, tuple[float | None, float | None]]:
     """Each automatic mark that differs, with its values before and after. A first marking has only their sum."""
     if not old.grades:
-        return [("", (None, round(sum(scores.values()), 6)))] if scores else []
+        return {"": (None, round(sum(scores.values()), 6))} if scores else {}
     before = {name: grade.auto_score for name, grade in old.grades.items()} | old.dropped
     pairs = {name: (before.get(name), scores.get(name)) for name in before | dict(scores)}
-    return [(name, pair) for name, pair in pairs.items() if pair[0] != pair[1]]
+    return {name: (was, now) for name, (was, now) in pairs.items() if was != now}

@@ -1,10 +1,12 @@
 """All that the gradebook holds on one student's submission, read for many students at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
+
+from sqlalchemy import Table
 
 from coursework.course.fingerprint import LENGTH, digest
 from coursework.gradebook.rows import Record, Rows
@@ -17,11 +19,30 @@ AT_A_TIME = 100
 @dataclass(frozen=True)
 class Question:
     found: QuestionResult
-    """With the ids by which the gradebook knows it and its tests."""
+    """The engine's result, with the ids by which the gradebook knows the question and its tests."""
     notebook: str
     cells: list[str]
     """Those of its cells that carry marks."""
     digest: str
+
+
+@dataclass(frozen=True)
+class Given:
+    """A mark or comment by a person, with what it was given to."""
+
+    value: float | str
+    work: str
+    """The digest of the student's files."""
+    answer: str
+    """The digest of the answer."""
+    out_of: float | None
+    question_out_of: float | None = None
+    """The question's maximum, if this is a share of a mark for the whole question."""
+    asked_again: bool = False
+    """The formgrader shows it as needing a mark. If that flag is gone, a marker has confirmed it there."""
+    reason: str = ""
+    """What the student is told, if it was given with `adjust`."""
+    time: str = ""
 
 
 @dataclass
@@ -30,10 +51,10 @@ class Submission:
     student: str
     record: Record
     results: dict[str, Result] = field(default_factory=dict)
-    """By notebook, as the engine gave them."""
+    """What the engine found in each notebook."""
     grades: dict[str, Any] = field(default_factory=dict)
     comments: dict[str, Any] = field(default_factory=dict)
-    given: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
+    given: dict[tuple[str, str], Given] = field(default_factory=dict)
     """What was recorded of each mark or comment by a person, by cell and field."""
 
     @cached_property
@@ -88,32 +109,34 @@ def _renamed(found: QuestionResult, notebook: str, rows: Rows) -> QuestionResult
     )
 
 
-def read(rows: Rows, students: Iterable[str], *, results: bool = True) -> Iterator[Submission]:
+def read(rows: Rows, students: Iterable[str]) -> Iterator[Submission]:
     """Those of `students` who have a submission in the gradebook, in the same order."""
     known = (student for student in students if student in rows.records)
     while some := [Submission(rows, name, rows.records[name]) for name in islice(known, AT_A_TIME)]:
-        owners = {key: (each, name) for each in some for name, key in each.record.notebooks.items()}
-        if results:
-            for row in rows.db.execute(RESULTS.select().where(RESULTS.c.notebook_id.in_(owners))):
-                each, notebook = owners[row.notebook_id]
-                each.results[notebook] = Result.from_json(row.result)
-        names = {cell.id: name for name, cell in (*rows.graded.items(), *rows.commented.items())}
-        for table, cells in ((GRADES, rows.graded), (COMMENTS, rows.commented)):
-            # nbgrader's only index starts with the cell, so the cells are named although all are wanted.
-            wanted = table.c.cell_id.in_([cell.id for cell in cells.values()])
-            found = rows.db.execute(table.select().where(wanted, table.c.notebook_id.in_(owners)))
-            for row in found.all():
-                each = owners[row[1]][0]
-                (each.grades if table is GRADES else each.comments)[names[row[2]]] = row
-        by_student = {each.student: each for each in some}
-        for row in rows.db.execute(GIVEN.select().where(GIVEN.c.student.in_(by_student))):
-            if row.cell_id in names:
-                by_student[row.student].given[names[row.cell_id], row.field] = row.given
+        _fill(rows, some)
         yield from some
 
 
-def read_one(rows: Rows, student: str) -> Submission:
-    return next(read(rows, [student]))
+def _fill(rows: Rows, submissions: list[Submission]) -> None:
+    owners = {key: each for each in submissions for key in each.record.notebooks.values()}
+    notebooks = {key: name for each in submissions for name, key in each.record.notebooks.items()}
+    names = {cell.id: name for name, cell in (*rows.graded.items(), *rows.commented.items())}
+
+    def rows_in(table: Table) -> Sequence[Any]:
+        # nbgrader's only index starts with the cell, so the cells are named although all are wanted.
+        query = table.select().where(table.c.cell_id.in_(names), table.c.notebook_id.in_(owners))
+        return rows.db.execute(query).all()
+
+    for row in rows.db.execute(RESULTS.select().where(RESULTS.c.notebook_id.in_(owners))):
+        owners[row.notebook_id].results[notebooks[row.notebook_id]] = Result.from_json(row.result)
+    for row in rows_in(GRADES):
+        owners[row.notebook_id].grades[names[row.cell_id]] = row
+    for row in rows_in(COMMENTS):
+        owners[row.notebook_id].comments[names[row.cell_id]] = row
+    by_student = {each.student: each for each in submissions}
+    for row in rows.db.execute(GIVEN.select().where(GIVEN.c.student.in_(by_student))):
+        if row.cell_id in names:
+            by_student[row.student].given[names[row.cell_id], row.field] = Given(**row.given)
 
 
 def score_of(grade: Any) -> float | None:

@@ -1,21 +1,10 @@
 """Taking over a submission that stock nbgrader marked, which kept no digest of the files."""
 
-from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from coursework.course.folder import cells_in
-from coursework.files import TIMESTAMP, parse_time
+from coursework.files import timestamp_in
 from coursework.gradebook.submission import Submission
-
-
-def timestamp_in(folder: Path) -> datetime | None:
-    """The folder's timestamp as nbgrader stores it. With no zone, it takes a time to be in UTC."""
-    try:
-        time = parse_time((folder / TIMESTAMP).read_text("utf-8-sig"))
-    except (OSError, ValueError):
-        return None
-    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
 
 
 def work_marked(submission: Submission, name: str) -> str:

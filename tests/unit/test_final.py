@@ -253,6 +253,8 @@ def test_a_new_engine_a_deadline_or_running_the_master_holds_nothing(done, monke
     master = Notebook(done.course.master("sums"))
     master["q1"].update(execution_count=3, outputs=[{"output_type": "stream", "name": "stdout", "text": "4"}])
     master.json["metadata"]["language_info"] = {"name": "python", "version": "3.13.1"}
+    master.json["metadata"]["kernelspec"]["display_name"] = "Python 3 (ipykernel)"
+    master["q1"]["metadata"].update(editable=True, slideshow={"slide_type": ""}, tags=[])
     master.save(done.course.master("sums"))
     assert done.stands("ada") == 8
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from coursework.course.folder import Assignment
 from coursework.files import ATTEMPT, MAX_FILE_BYTES, SECRET, TIMESTAMP
@@ -30,17 +31,9 @@ CLUTTER = re.compile(
 )
 """The names that appear in a student's folder when somebody only opens or copies it."""
 PREPROCESSORS = ("IncludeHeaderFooter", "InstantiateTests", "ClearSolutions", "ClearHiddenTests", "LockCells")
-DISPLAY = {
-    "collapsed",
-    "scrolled",
-    "jupyter",
-    "trusted",
-    "execution",
-    "ExecuteTime",
-    "language_info",
-    "widgets",
-}
-"""Metadata that Jupyter writes when a notebook is only run or looked at."""
+DISPLAY = {"collapsed", "scrolled", "jupyter", "trusted", "execution", "ExecuteTime", "editable", "slideshow"}
+DISPLAY |= {"language_info", "kernelspec", "widgets", "celltoolbar", "toc", "vscode", "interpreter"}
+"""Metadata that an editor writes when a notebook is only run or looked at."""
 
 # Version 0.1 stored one digest of the master, the limits and its own engine. These constants let us work it out
 # for today's master, so that an upgrade alone holds no total.
@@ -111,18 +104,17 @@ def of_engine() -> str:
     return _joined(_file(path.name, path) for path in paths)[:8]
 
 
+def _metadata(part: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in part["metadata"].items() if key not in DISPLAY and value != []}
+
+
 def _meaning(path: Path) -> object:
     """A notebook without its outputs, so that running the master and saving it changes nothing."""
     try:
         notebook = json.loads(path.read_bytes())
-        return [
-            (
-                part.get("cell_type"),
-                "".join(part.get("source", "")),
-                {key: value for key, value in part["metadata"].items() if key not in DISPLAY},
-            )
-            for part in (notebook, *notebook["cells"])
-        ]
+        language = notebook["metadata"].get("kernelspec", {}).get("language", "python")
+        cells = [(cell["cell_type"], "".join(cell["source"]), _metadata(cell)) for cell in notebook["cells"]]
+        return language, _metadata(notebook), cells
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None  # Loading the master will say what is wrong with it.
 

@@ -2,6 +2,7 @@
 
 import functools
 import glob
+import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -91,7 +92,7 @@ def _without_traceback(stock: Callable[..., Any], api: NbGraderAPI, *args: Any, 
     """A button's dialog shows a refusal as its message alone."""
     outcome = stock(api, *args, **options)
     if "error" in outcome:
-        outcome["error"] = outcome["error"].rpartition(".NbGraderException: ")[2]
+        outcome["error"] = re.split(r"\.(?:NbGraderException|ExchangeError): ", outcome["error"])[-1]
     return outcome
 
 
@@ -123,3 +124,4 @@ def install() -> None:
     _wrap("get_students", _get_students)
     _wrap("autograde", _without_traceback)
     _wrap("generate_feedback", _without_traceback)
+    _wrap("release_feedback", _without_traceback)

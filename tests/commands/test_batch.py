@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 from books import Book, edit_master
-from helpers import BIN, UNCONFINED, Notebook
+from helpers import BIN, UNCONFINED, Notebook, code
 from masters import SUMS, answer, by_hand, graded, write_master
 
 from coursework.gradebook import log
@@ -110,6 +110,40 @@ def test_a_broken_master_holds_every_total_on_every_run(done, broken):
     assert "master is broken" in done.nbgrader("export", ok=False)
     sound.save(done.master("sums"))
     assert totals(done) == ["9", "7", "6", "8"]
+
+
+def test_an_edited_header_has_the_work_marked_again(small):
+    with (small.root / "nbgrader_config.py").open("a") as config:
+        config.write('c.IncludeHeaderFooter.header = "source/header.ipynb"\n')
+    edit_master(small, "q1_large", source="assert double(tried) == 2 * tried")
+    small.submit("bo", small.solved("sums", q1=HALF), "sums")
+    for tried, lost in ((35, {}), (-35, {"q1": 2})):
+        write_master(small.root / "source/header.ipynb", [code(f"tried = {tried}")])
+        grade(small)
+        assert small.losses("sums") == {"bo": lost}
+
+
+def test_removing_a_folder_clears_a_clash_of_ids(done):
+    done.submit("bo@uni.edu", done.solved("sums"), "sums")
+    grade(done)
+    Book(done).give("bo@uni.edu", "style", 5)
+    heading = "Identifier,Full name,Email address,Status,Grade,Maximum Grade"
+    (done.root / "sheet.csv").write_text(f"{heading}\nParticipant 1,Bo,bo@uni.edu,,,10.00\n")
+    assert "both fit" in done("export", "sums", "--sheet", "sheet.csv", ok=False)
+    shutil.rmtree(done.root / "submitted/bo")
+    done("export", "sums", "--sheet", "sheet.csv")
+    assert Book(done).stands("bo") == "absent"
+    assert ",,10,10.00" in (done.root / "exports/sums-upload.csv").read_text()
+
+
+def test_where_code_cannot_be_confined_the_advice_is_given(done, monkeypatch):
+    landlockpy = pytest.importorskip("landlockpy")
+
+    def refuse():
+        raise PermissionError(1, "Operation not permitted")
+
+    monkeypatch.setattr(landlockpy, "abi_version", refuse)
+    assert "--no-sandbox" in done("grade", "sums", "--force", ok=False)
 
 
 def test_a_lost_gradebook_is_said_to_be(done):

@@ -66,7 +66,7 @@ def test_the_formgraders_lists_agree_with_the_commands(book, monkeypatch):
     shutil.rmtree(book.course.root / "submitted/di")
     book.course.configure(deadlines={"sums": "2027-06-01 12:00"})
     api = formgrader(book.course, monkeypatch)
-    assert api.exchange_is_functional
+    assert api.exchange_is_functional and api.course_id  # The formgrader warns unless it has both.
     assert api.get_assignments()[0]["display_duedate"] == "2027-06-01 12:00:00 BST"
     shown = [
         (s["student"], s["score"], s["autograded"], s["needs_manual_grade"])
@@ -98,12 +98,34 @@ def test_generate_feedback_follows_the_config_and_keeps_a_good_page(book, monkey
     assert course.page_text("ada", "sums") == page
 
 
+@pytest.mark.filterwarnings("ignore:Passing unrecognized arguments")  # From a typo in nbgrader's API.
+def test_release_feedback_sends_only_what_stands_today(book, monkeypatch):
+    course = book.course
+    for student in ("ada", "bo", "cy"):
+        book.mark(student)
+        book.give(student, "style", 5)
+    course("feedback", "sums")
+    book.give("ada", "style", 2)
+    course.submit("bo", b"Again", "sums")
+    shutil.rmtree(course.root / "submitted/cy")
+    said = course.nbgrader("release_feedback", "sums", ok=False)
+    assert "bo: Run `coursework grade sums`" in said and "cy: Their work" in said and "Traceback" not in said
+    (page,) = course.root.glob("exchange/*/feedback/*.html")
+    assert page.read_text() == course.page("ada", "sums") and "7 / 10" in course.page_text("ada", "sums")
+    api = formgrader(course, monkeypatch)
+    assert api.release_feedback("sums", "bo")["error"].startswith("These pages are out of date")
+    assert api.release_feedback("sums", "ada")["success"]
+
+
 @needs_confinement
 def test_the_autograde_button_never_zeroes_marks(small, monkeypatch):
     small.submit("ada", {"mine.ipynb": small.solved("sums")}, "sums")
     small.submit("bo", {"work.pdf": b"%PDF"}, "sums")
     small.nbgrader("autograde", "sums")
     before, master = small.gradebook(), Notebook(small.master("sums"))
+    for student in ("ada", "bo"):
+        assert formgrader(small, monkeypatch).autograde("sums", student)["success"]
+    assert small.gradebook() == before
     small.master("sums").write_text("{")
     outcome = formgrader(small, monkeypatch).autograde("sums", "ada")
     assert not outcome["success"] and "Traceback" not in outcome["error"]
@@ -131,6 +153,10 @@ def test_any_path_works(small, tmp_path):
         assert rows.assignment.files == {}
     assert [path.name for path in tmp_path.iterdir()] == [folder]
     assert len(course.gradebook()) == 8
+    spy = "import os\ndouble = lambda x: 2 * x * any(name.endswith('.ipynb') for name in os.listdir())"
+    course.submit("spy", course.solved("sums", q1=spy), "sums")
+    course.grade("--student", "spy", assignment="sums")
+    assert book.grade("spy").questions[0].score == 0, "The master must not be in the scratch folder."
 
 
 def as_stock_nbgrader_left_it(course):

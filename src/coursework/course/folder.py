@@ -177,6 +177,11 @@ class Assignment:
         """Everyone with a folder in submitted/."""
         return _names_at(self.submitted(ANY))
 
+    def with_feedback(self) -> list[str]:
+        """Everyone with a page in feedback/."""
+        students = _names_at(self._path("feedback", ANY))
+        return [student for student in students if any(self._path("feedback", student).glob("*.html"))]
+
 
 def cells_in(path: Path) -> list[dict[str, Any]]:
     """A notebook's cells, each with its source as one string. A file that is no notebook has none."""

@@ -7,7 +7,7 @@ from helpers import Notebook
 from coursework.course.folder import Course
 from coursework.course.release import load_masters
 from coursework.files import write_whole
-from coursework.gradebook import log
+from coursework.gradebook import cells, log
 from coursework.gradebook.catching_up import catch_up
 from coursework.gradebook.giving import give
 from coursework.gradebook.grades import student_grades
@@ -54,7 +54,7 @@ class Book:
             for name, content in files.items():
                 write_whole(rows.assignment.submitted(student) / name, content)
             if not rows.has_todays_cells:
-                rows.sync(load_masters(rows.assignment))
+                cells.sync(rows, load_masters(rows.assignment))
             save(rows, {student: [result]})
             catch_up(rows)
 

@@ -27,7 +27,7 @@ from coursework.course.folder import Assignment, default_db_url
 from coursework.course.release import load_masters
 from coursework.errors import CourseworkError
 from coursework.files import write_whole
-from coursework.gradebook import class_list
+from coursework.gradebook import cells, class_list
 from coursework.gradebook.catching_up import catch_up
 from coursework.gradebook.grades import each_grade
 from coursework.gradebook.rows import open_rows
@@ -57,7 +57,7 @@ class SaveCells(preprocessors.SaveCells):
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         assignment = course_of(self.parent.parent).assignment(resources["nbgrader"]["assignment"])
         with open_rows(assignment) as rows:
-            rows.sync(load_masters(assignment))
+            cells.sync(rows, load_masters(assignment))
         return nb, resources
 
 

@@ -146,6 +146,13 @@ def test_where_code_cannot_be_confined_the_advice_is_given(done, monkeypatch):
     assert "--no-sandbox" in done("grade", "sums", "--force", ok=False)
 
 
+def test_a_monstrous_cell_does_not_stall_collect(small, tmp_path):
+    """At these sizes, work that grows with the square of the cell would take a quarter of an hour."""
+    for student, source in {"token": "a" * 1_000_000 + " (", "shell": "!echo hello\n" * 5000}.items():
+        small.solved("sums", q1=source).strip().save(tmp_path / f"sums_{student}.ipynb")
+    assert "Collected 2 students" in small("collect", "sums", tmp_path)
+
+
 def test_a_lost_gradebook_is_said_to_be(done):
     (done.root / "gradebook.db").unlink()
     assert "no marks for sums" in done("export", "sums", ok=False)

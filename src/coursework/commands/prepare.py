@@ -9,6 +9,7 @@ from coursework.course import bundle
 from coursework.course.folder import Assignment, Course
 from coursework.course.release import load_masters
 from coursework.errors import CourseworkError, MasterFails
+from coursework.gradebook import cells
 from coursework.gradebook.rows import open_rows
 from coursework.notebook.master import Master
 from coursework.sandbox.confine import why_unavailable
@@ -48,7 +49,7 @@ def _release(assignment: Assignment) -> str:
     except MasterFails as error:
         raise CourseworkError(f"{error}\n{assignment.name} was not released.") from None
     with open_rows(assignment) as rows:
-        rows.sync(masters)
+        cells.sync(rows, masters)
         bundle.write(assignment, masters)
     shown, folder = assignment.course.shown, bundle.folder_of(assignment)
     notebooks = ", ".join(str(shown(folder / f"{master.name}.ipynb")) for master in masters)

@@ -4,13 +4,14 @@ Unlike nbgrader's `SaveCells`, this adds and removes cells when there are submis
 """
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Table, select
 
 from coursework.errors import CourseworkError
 from coursework.gradebook import given, log, submission
+from coursework.gradebook.catching_up import copy_deadline
 from coursework.gradebook.rows import Rows
 from coursework.gradebook.tables import (
     ASSIGNMENTS,
@@ -26,11 +27,15 @@ from coursework.gradebook.tables import (
     new_id,
 )
 
+if TYPE_CHECKING:
+    from coursework.notebook.master import Master
+
 FLAGS = {"grade": "GradeCell", "task": "TaskCell", "solution": "SolutionCell"}
 
 
-def sync(rows: Rows, releases: Mapping[str, Any]) -> None:
-    """`releases` has the students' version of each notebook, by name. It is all done, or none of it."""
+def sync(rows: Rows, masters: Iterable["Master"]) -> None:
+    """Make the gradebook's notebooks, cells and deadline those of today's masters and config, all or nothing."""
+    releases = {master.name: master.release for master in masters}
     in_use = {}  # The cells that must not be removed, each with words for the refusal.
     for each in submission.read(rows, list(rows.records)):
         given.notice(each)
@@ -52,8 +57,9 @@ def sync(rows: Rows, releases: Mapping[str, Any]) -> None:
         values = {"name": name, "assignment_id": assignment_id, "kernelspec": kernel}
         _sync_cells(rows, _put(rows, NOTEBOOKS, notebooks.get(name), values), release["cells"], in_use)
     rows.set_state(rules=rows.rules.digest)
-    rows.db.commit()
     rows.load()
+    copy_deadline(rows)
+    rows.db.commit()
 
 
 def _put(rows: Rows, table: Table, key: str | None, values: dict[str, Any]) -> str:

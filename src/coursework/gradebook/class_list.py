@@ -80,11 +80,11 @@ class ClassList:
         found = self.people.with_key(typed) or self.people.with_id(typed) or self.people.named(typed)
         entries = [self.by_key[person.key] for person in found]
         if len(entries) > 1:
-            raise _ambiguous(typed, entries)
+            raise ambiguous(typed, entries)
         return next(iter(entries), None)
 
 
-def _ambiguous(typed: str, entries: Iterable[Entry]) -> CourseworkError:
+def ambiguous(typed: str, entries: Iterable[Entry]) -> CourseworkError:
     return CourseworkError(f"{typed!r} could be {' or '.join(dict.fromkeys(e.label for e in entries))}.")
 
 
@@ -96,19 +96,19 @@ def sheet_of(assignment: Assignment) -> Path:
     return folder(assignment.course) / f"{assignment.name}.sheet"
 
 
-def _path(assignment: Assignment) -> Path:
+def path_of(assignment: Assignment) -> Path:
     return folder(assignment.course) / f"{assignment.name}.json"
 
 
 def read(assignment: Assignment) -> ClassList | None:
     """Callers share the result, and must not change it."""
     try:
-        return _parsed(_path(assignment).read_bytes())
+        return _parsed(path_of(assignment).read_bytes())
     except FileNotFoundError:
         return None
     except (ValueError, TypeError, KeyError) as error:
         raise CourseworkError(
-            f"{_path(assignment)} is damaged. Delete it, and give the sheet again."
+            f"{path_of(assignment)} is damaged. Delete it, and give the sheet again."
         ) from error
 
 
@@ -122,7 +122,7 @@ def _parsed(content: bytes) -> ClassList:
 def write(assignment: Assignment, listed: ClassList, sheet: bytes) -> None:
     fields = {name: getattr(listed, name) for name in ClassList.__dataclass_fields__}
     write_whole(sheet_of(assignment), sheet)
-    write_whole(_path(assignment), json.dumps(fields, default=vars, ensure_ascii=False).encode())
+    write_whole(path_of(assignment), json.dumps(fields, default=vars, ensure_ascii=False).encode())
 
 
 def others(assignment: Assignment) -> list[ClassList]:
@@ -196,7 +196,7 @@ def ids_of(course: Course, typed: str) -> set[str]:
     }
     ids = {entry.student, *(lists[a].by_key[key].student for a, key in keys.items() if key)}
     if any(each.student not in ids for _, each in found):
-        raise _ambiguous(typed, (each for _, each in found))
+        raise ambiguous(typed, (each for _, each in found))
     # Moodle's numbers repeat, so work that was collected without a sheet can be under another person's id.
     for assignment, id in product(course.assignments(), ids):
         origin = read_origin(assignment.submitted(id))
@@ -234,5 +234,5 @@ def forget(course: Course, students: Collection[str]) -> None:
         entries = [entry for entry in listed.entries if entry.person.key not in gone]
         kept = ClassList(listed.lms, listed.suffix, listed.given, listed.column, entries, remarks)
         write(assignment, kept, sheet.table.to_bytes())
-        for path in () if entries else (_path(assignment), sheet_of(assignment)):
+        for path in () if entries else (path_of(assignment), sheet_of(assignment)):
             path.unlink()

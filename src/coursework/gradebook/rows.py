@@ -192,11 +192,9 @@ class Rows:
 
     def sync(self, masters: Iterable["Master"]) -> None:
         """Make the gradebook's notebooks, cells and deadline those of today's masters and config."""
-        from coursework.gradebook import catching_up, cells
+        from coursework.gradebook import cells
 
-        cells.sync(self, {master.name: master.release for master in masters})
-        catching_up.copy_deadline(self)
-        self.db.commit()
+        cells.sync(self, masters)
 
     def require_marks(self) -> None:
         if not self.records:

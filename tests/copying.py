@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from helpers import ROOT
 
-SHARED_CLASS = ROOT.parent / "shared/answers/class.json"
+CLASS = ROOT / "tests/classes/first.json"
 COMMENTS = [
     "work it out",
     "as in the lecture",
@@ -28,9 +28,7 @@ def variants(verdict):
 
 def individuals():
     """Whole submissions, each in a style of its own."""
-    return [
-        each["answers"] for each in json.loads(SHARED_CLASS.read_bytes()) if each["assignment"] == "part1"
-    ]
+    return [each["answers"] for each in json.loads(CLASS.read_bytes()) if each["assignment"] == "part1"]
 
 
 def drawn(rng, size, right, wrong=None):

@@ -393,6 +393,7 @@ def test_feedback_that_is_out_of_date_is_neither_sent_nor_emptied(week):
     week("feedback")
     assert week.course.page("0017", "sums") == page and not week.zip.exists()
     assert week.cells([ANN, TWIN]) == ["", ""]
+    assert "no total is final" in week("export").splitlines()[-1]
 
 
 def test_the_exchange_finds_what_it_needs_beside_each_page(week):

@@ -103,6 +103,8 @@ def test_a_sheet_saved_as_plain_csv_on_windows_gives_the_same_comments(pair):
     text = path.read_text("utf-8")
     path.write_text(text, "mac_roman")
     assert "CSV UTF-8" in marks(pair, "--from", path, ok=False)
+    path.write_text(text.replace(comments[0], "代码很清楚").replace(comments[1], "太慢"), "gbk")
+    assert "CSV UTF-8" in marks(pair, "--from", path, ok=False)
     path.write_text(text, "cp1252")
     said = marks(pair, "--from", path)
     assert "read as Windows-1252" in said and comments[0] in said
@@ -279,7 +281,7 @@ def test_a_second_mark_replaces_nothing_until_it_is_settled(pair):
     said = marks(pair, "--from", save(pair, "moderator", 3, ["Work is repeated"]))
     assert "4 from ann stands. The second marker, moderator, gave 3." in said
     marks(pair, "--from", save(pair, "ann", 4, ["Names say little"], "Other words."))
-    assert (pair.stands("ada"), pair.stands("bo")) == (9, 9)
+    assert [(style(pair, s)[0], pair.stands(s)) for s in ("ada", "bo")] == [(4, Status.AWAITING_MARKER)] * 2
 
     marks(pair, "--from", fill(pair, "settled.csv", blank_sheet(pair, "conflicts"), ada="3"))
     assert (pair.stands("ada"), pair.grade("ada").questions[-1].items) == (8, [("Work is repeated", -2)])

@@ -165,6 +165,7 @@ def test_a_mark_above_the_maximum_and_an_excused_row_are_left_alone(filled):
         ("Très bien", "mac_roman"),
         ("Да", "cp1251"),
         ("Błąd w pętli", "cp1250"),
+        ("Dobře ale příliš dlouhé", "cp1250"),
         ("Çok başarılı", "cp1254"),
         ("很好", "big5"),
     ],

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from copying import SHARED_CLASS, drawn, individuals, variants, with_copies
+from copying import drawn, individuals, variants, with_copies
 from helpers import ROOT
 
 from coursework.course.folder import Course
@@ -12,8 +12,6 @@ from coursework.pages.similar import marked
 from coursework.result import QuestionResult, Result
 from coursework.similarity.ranking import rank
 from coursework.similarity.traits import Reader
-
-needs_the_class = pytest.mark.skipif(not SHARED_CLASS.exists(), reason=f"needs {SHARED_CLASS}")
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +43,7 @@ def individuals_shuffled(rng):
 
 
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 12))])
-@pytest.mark.parametrize(
-    "make",
-    [
-        same_right_answers,
-        *(pytest.param(m, marks=needs_the_class) for m in (individuals_among_them, individuals_shuffled)),
-    ],
-)
+@pytest.mark.parametrize("make", [same_right_answers, individuals_among_them, individuals_shuffled])
 def test_five_disguised_copies_are_the_top_five_pairs(masters, make, seed):
     students, sources = make(random.Random(seed))
     keep = masters[0].asked | masters[0].provided

@@ -44,7 +44,9 @@ def export(assignment: Assignment, sheet: Path | None = None, column: str | None
                 upload.remove_uploads(assignment)
             lines += _remove_stale_feedback(assignment, upload.feedback_digest(cohort, people, barred))
     yield from lines
-    if people:
+    if all(grade.total is None for grade in cohort):
+        yield Next(f"see to what is listed above, since no total is final. Then: coursework export {name}")
+    elif people:
         yield Next(f"upload the filled sheet to the LMS, then: coursework report {name}")
     else:
         yield Next(f"coursework export {name} --sheet FILE, to fill in your LMS's grade sheet")

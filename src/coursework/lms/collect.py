@@ -86,6 +86,8 @@ def _stray(member: Member, lms: str) -> FileFate:
     why = f"not named like a student's file in a {lms} download"
     if is_system_file(member):
         why = "a system file"
+    elif (lms, member.name) == ("Brightspace", "index.html"):
+        why = "Brightspace's own list of the uploads, which is not needed"
     return FileFate(member.path, "unrecognised", None, member.problem or why)
 
 

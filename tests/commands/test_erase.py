@@ -228,6 +228,16 @@ def test_their_name_leaves_comments_and_is_reported_in_a_classmates_notebook(boo
     assert book.grade("bo").questions[-1].comment == "Much like [erased]'s."
 
 
+def test_a_classmate_whose_id_is_the_students_number_loses_nothing(small):
+    lms, pupils = lms_samples.Canvas(), [Pupil(1, "Ann", "Lee", "4702"), Pupil(2, "Bo", "Kim", "4701")]
+    (small.root / "sheet.csv").write_text(lms.sheet(pupils))
+    (small.root / "download.zip").write_bytes(zipped(lms.download((p, small.solved("sums")) for p in pupils)))
+    small("collect", "sums", "download.zip", "--sheet", "sheet.csv")
+    small("erase", "Ann Lee", "--yes")
+    assert list(unzipped(small.root / "download.zip")) == [lms.path(pupils[1])]
+    assert [row["ID"] for row in read_csv(small.root / "sheet.csv")] == ["", "4702"]
+
+
 def test_another_directory_structure_and_a_removed_assignment_are_covered(small):
     with (small.root / "nbgrader_config.py").open("a") as config:
         config.write(

@@ -25,8 +25,9 @@ from masters import SUMS, answer, graded, write_master
 
 from coursework.course.folder import Course
 from coursework.course.release import load_masters
+from coursework.erasing import class_lists
 from coursework.errors import CourseworkError
-from coursework.gradebook import class_list
+from coursework.gradebook import cells, class_list
 from coursework.gradebook.giving import give
 from coursework.gradebook.rows import open_rows
 from coursework.gradebook.saving import save
@@ -86,7 +87,7 @@ class Week:
         if engine:
             self.course.grade(assignment=self.name)
         with open_rows(Course.at(self.course.root).assignment(self.name)) as rows:
-            rows.sync(load_masters(rows.assignment))
+            cells.sync(rows, load_masters(rows.assignment))
             for student in rows.assignment.students():
                 text = (rows.assignment.submitted(student) / f"{self.name}.ipynb").read_text()
                 number = int(text.partition("# by ")[2].partition(".")[0])
@@ -329,11 +330,11 @@ def test_work_stored_under_old_ids_is_linked_when_sheets_are_given(week):
     assert "3 unchanged" in first.collect(CLASS, CLASS)
 
     course = Course.at(first.course.root)
-    assert class_list.ids_of(course, "52") == class_list.ids_of(course, "aoneil2@uni.edu") == {"2", "52"}
+    assert class_lists.ids_of(course, "52") == class_lists.ids_of(course, "aoneil2@uni.edu") == {"2", "52"}
     assert class_list.student_called(course.assignment("more"), "0027") == "52"
     with pytest.raises(CourseworkError, match="could be Ann O'Neil .1. or Ann O'Neil .5?2."):
-        class_list.ids_of(course, "Ann O'Neil")
-    class_list.forget(course, {"2", "52"})
+        class_lists.ids_of(course, "Ann O'Neil")
+    class_lists.forget(course, {"2", "52"})
     kept = b"".join(path.read_bytes() for path in class_list.folder(course).iterdir())
     assert b"aoneil2" not in kept and kept.count(b"ann_o@") == 4
 
@@ -486,7 +487,7 @@ def test_a_markers_page_hides_every_id_that_the_sheet_gives_a_student(week):
     week = week(Moodle())
     week.collect([TWIN], [TWIN])
     with open_rows(Course.at(week.course.root).assignment("sums")) as rows:
-        rows.sync(load_masters(rows.assignment))
+        cells.sync(rows, load_masters(rows.assignment))
         save(rows, {"0027": [sums("right  # aoneil2, aoneil2@uni.edu")]})
         rows.db.commit()
     week("marks", "--markers", "raj")
@@ -501,7 +502,7 @@ def test_a_person_is_not_taken_for_the_team_that_was_stored_under_their_number(w
     submitted = first.course.root / "submitted"
     (submitted / "2--2/more").rename(submitted / "2/more")
     with pytest.raises(CourseworkError, match="shares the id 2 with Pandas"):
-        class_list.ids_of(Course.at(first.course.root), "aoneil2@uni.edu")
+        class_lists.ids_of(Course.at(first.course.root), "aoneil2@uni.edu")
 
 
 @pytest.mark.slow

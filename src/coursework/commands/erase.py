@@ -6,6 +6,7 @@ from pathlib import Path
 from coursework.commands import Next
 from coursework.commands.summary import counted, listed
 from coursework.course.folder import Course
+from coursework.erasing import class_lists
 from coursework.erasing.folders import in_exchange, student_folders
 from coursework.erasing.gradebook import enrolled
 from coursework.erasing.plan import Plan
@@ -23,7 +24,9 @@ def erase(
         ids = _everyone(course)
         if student:
             ids = {
-                each for each in class_list.ids_of(course, student) if each in ids or _has_files(course, each)
+                each
+                for each in class_lists.ids_of(course, student)
+                if each in ids or _has_files(course, each)
             }
             if not ids:
                 raise CourseworkError(f"There is no student {student!r} in this course. Nothing was erased.")

@@ -54,7 +54,7 @@ def zip_without(path: Path, gone: set[str]) -> bytes | None:
     return buffer.getvalue() if kept else None
 
 
-def sheet_without(path: Path, subject: Subject, *, keep_rows: bool = False) -> bytes | None:
+def sheet_without(path: Path, subject: Subject) -> bytes | None:
     """The LMS's sheet or one of ours, without their rows and without mentions of them. None if it has neither."""
     try:
         sheet = sheets.read(path)
@@ -68,7 +68,7 @@ def sheet_without(path: Path, subject: Subject, *, keep_rows: bool = False) -> b
         columns, prose = grid.header.find_each(*ID_HEADINGS), set()
         gone = {row.line for row in grid.body if _is_theirs(row, columns, subject)}
     before = grid.to_bytes()
-    grid.body = [row for row in grid.body if keep_rows or row.line not in gone]
+    grid.body = [row for row in grid.body if row.line not in gone]
     prose.update(at for at, heading in enumerate(grid.header.cells) if PROSE_HEADING.search(heading))
     for row in grid.body:
         row.raw = [subject.blanked(raw) if at in prose else raw for at, raw in enumerate(row.raw)]

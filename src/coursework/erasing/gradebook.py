@@ -7,9 +7,8 @@ from sqlalchemy import Connection, select, text
 from coursework.course.folder import Course
 from coursework.erasing.subject import Subject
 from coursework.gradebook import log
-from coursework.gradebook.judgements import JUDGEMENTS
 from coursework.gradebook.rows import Rows
-from coursework.gradebook.tables import COMMENTS, GIVEN, LOG, STUDENTS, connected, remove_students
+from coursework.gradebook.tables import COMMENTS, GIVEN, JUDGEMENTS, LOG, STUDENTS, connected, remove_students
 from coursework.team.blind import alias
 
 AT_A_TIME = 500

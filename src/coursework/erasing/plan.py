@@ -9,7 +9,7 @@ from pathlib import Path
 from coursework.archive import Member, Unreadable, on_disk, zip_members
 from coursework.config import CONFIG
 from coursework.course.folder import Course
-from coursework.erasing import files
+from coursework.erasing import class_lists, files
 from coursework.erasing.config import without_students
 from coursework.erasing.folders import STEPS, course_files, in_exchange, student_folders
 from coursework.erasing.gradebook import aliases, erase_rows
@@ -118,10 +118,12 @@ class Plan:
         if self.everyone:
             _remove(class_list.folder(self.course))
         else:
-            for sheet in class_list.folder(self.course).glob("*.sheet"):
-                if rest := files.sheet_without(sheet, self.subject, keep_rows=True):
+            class_lists.forget(self.course, self.subject.ids)
+            for sheet in class_list.folder(self.course).glob(
+                "*.sheet"
+            ):  # Classmates' comments may name them.
+                if rest := files.sheet_without(sheet, self.subject):
                     write_whole(sheet, rest)
-            class_list.forget(self.course, self.subject.ids)
 
     def still_named(self) -> list[Path]:
         """What is not ours to change: a classmate's work, the lecturer's notes, a backup."""

@@ -38,13 +38,23 @@ class Subject:
     @classmethod
     def of(cls, course: Course, ids: Collection[str]) -> "Subject":
         subject = cls(set(ids))
-        texts, names = {*ids, *map(username_of, ids)}, _enrolled_names(course, ids)
+        with connected(course) as db:
+            enrolled = db.execute(STUDENTS.select()).all()
+        texts = {*ids, *map(username_of, ids)}
+        # The gradebook has a name as people write it, where Canvas puts the surname first.
+        names = {
+            f"{s.first_name} {s.last_name}" for s in enrolled if s.id in ids and s.first_name and s.last_name
+        }
+        classmates = {username_of(student.id) for student in enrolled if student.id not in ids}
         for assignment in course.assignments():
             found = origins(ids, assignment.submitted).values()
             keys = [(origin.lms, origin.id, origin.name) for origin in found if origin]
             listed = class_list.read(assignment) or ClassList("", "", "")
-            for entry in (entry for entry in listed.entries if entry.student in ids):
+            for entry in listed.entries:
                 person = entry.person
+                if entry.student not in ids:
+                    classmates.update(person.ids.values())
+                    continue
                 keys.append((listed.lms, person.key, person.name))
                 texts.update(person.ids.values())
                 if listed.people.with_id(login := person.email.partition("@")[0]) == [person]:
@@ -59,6 +69,8 @@ class Subject:
                     subject.numbered.setdefault(key, set()).add(name)
         # Where a student's id here is only Moodle's number, the same number is someone else's in another file.
         subject.lasting = {spellings(text)[-1] for text in texts.difference(subject.numbered)}
+        # One person's student number can be another's id in the LMS, and then it cannot say whose a row is.
+        subject.lasting -= {spellings(text)[-1] for text in classmates}
         texts.update(name for name in names if " " in name)
         subject.words = {text.encode() for text in texts if not TOO_PLAIN.fullmatch(text)}
         subject.mentions = _mentions(course, texts)
@@ -92,15 +104,6 @@ class Subject:
         longest_first = sorted(self.mentions, key=len, reverse=True)
         forms = "|".join(r"\s+".join(map(re.escape, text.split())) for text in longest_first)
         return re.compile(rf"(?<![^\W_])(?:{forms})(?![^\W_])", re.IGNORECASE)
-
-
-def _enrolled_names(course: Course, ids: Collection[str]) -> set[str]:
-    """The gradebook has a name as people write it, where Canvas puts the surname first."""
-    with connected(course) as db:
-        students = db.execute(STUDENTS.select())
-        return {
-            f"{s.first_name} {s.last_name}" for s in students if s.id in ids and s.first_name and s.last_name
-        }
 
 
 def _mentions(course: Course, texts: set[str]) -> set[str]:

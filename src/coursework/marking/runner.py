@@ -17,6 +17,7 @@ from coursework.notebook.statements import Statement, first_error, parse
 from coursework.recovery.blocks import Block
 from coursework.sandbox.limits import Limits, Stopped, memory_reason
 from coursework.sandbox.session import Failure, Session
+from coursework.sandbox.wire import GIVEN_FILE, OWN_FILE, TEST_FILE
 
 PNG = b"\x89PNG\r\n\x1a\n"
 OUT_OF_TIME = Stopped("was not run, as the notebook had used up its time", out_of_time=True)
@@ -174,7 +175,8 @@ class Process:
         if statement.error:
             return Failure(("SyntaxError",), statement.error.partition(": ")[2], "")
         text = self.runner.unfitted.get(statement, statement).text
-        reply = session.ask("execute", text, cell, block.kind is Kind.TEST, self.draw)
+        file = TEST_FILE if block.kind is Kind.TEST else GIVEN_FILE if block.cell else OWN_FILE
+        reply = session.ask("execute", text, cell, file, self.draw)
         if outcome:
             outcome.printed = (outcome.printed + reply.printed)[: self.runner.limits.output_kb * 1024 + 1]
         if reply.value is True:  # It has started processes.

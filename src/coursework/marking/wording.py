@@ -20,8 +20,11 @@ NOT_THE_ANSWERS_FAULT = {"ImportError", "OSError", "SyntaxError", "NameError"}
 
 
 def is_the_tests_fault(outcome: Outcome) -> bool:
-    kinds = outcome.failure.kinds if outcome.failure else ()
-    return outcome.raised_by_test and not NOT_THE_ANSWERS_FAULT.isdisjoint(kinds)
+    if not (outcome.failure and outcome.raised_by_test):
+        return False
+    kinds, message = outcome.failure.kinds, outcome.failure.message
+    is_gone_from_a_library = "AttributeError" in kinds and message.startswith("module '")
+    return is_gone_from_a_library or not NOT_THE_ANSWERS_FAULT.isdisjoint(kinds)
 
 
 def in_full(failure: Failure) -> str:

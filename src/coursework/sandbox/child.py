@@ -47,13 +47,13 @@ class Child:
         self.errors = Errors(self.transcript)
         sys.stdout, sys.stderr = self.transcript, self.errors
 
-    def execute(self, source: str, cell: str | None, is_test: bool, draw: bool) -> bool:
+    def execute(self, source: str, cell: str | None, file: str, draw: bool) -> bool:
         """Run one statement, which begins a cell if that cell's text is given. Says if it started processes."""
         if cell is not None:
             self.shell.begin_cell(cell)
             self.errors.by_test, figures.count, figures.drawn = False, 0, [] if draw else None
         self.value = None
-        value = self.shell.execute(self.shell.compiled(source, is_test=is_test))
+        value = self.shell.execute(self.shell.compiled(source, file))
         self.value = None if source.rstrip().endswith(";") else value
         return _has_children()
 

@@ -17,9 +17,9 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from coursework.sandbox import figures
+from coursework.sandbox.wire import GIVEN_FILE, TEST_FILE
 
 NEEDS_NETWORK = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get|wget|curl|gdown|git)\b")
-TEST_FILE = "<cell test"
 
 
 class Transcript(io.TextIOBase):
@@ -110,10 +110,10 @@ class Shell(InteractiveShell):
         self.execution_count += 1
         self.history_manager.store_inputs(self.execution_count, source)  # type: ignore[union-attr]
 
-    def compiled(self, source: str, *, is_test: bool = False) -> CodeType:
+    def compiled(self, source: str, file: str) -> CodeType:
         """One statement. An expression is compiled so that it gives its value."""
         self.statements_run += 1
-        name = f"{TEST_FILE if is_test else '<cell'} {self.statements_run}>"
+        name = f"{file} {self.statements_run}>"
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
         flags = self.compile.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         try:
@@ -135,7 +135,12 @@ class Shell(InteractiveShell):
 
 
 def describe(error: BaseException) -> tuple[list[str], str, str]:
-    """An error's classes, its message, and the last line of the notebook that it passed through."""
+    """An error's classes, its message, and the last line of the notebook that it passed through.
+
+    Where the code that the course gave fails on what it was passed, the line is that of the call.
+    """
     places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    lines = [linecache.getline(*place).strip() for place in places if place[0].startswith("<cell")]
-    return [kind.__name__ for kind in type(error).__mro__], str(error)[:1000], lines[-1] if lines else ""
+    places = [place for place in places if place[0].startswith("<cell")]
+    places = [place for place in places if not place[0].startswith(GIVEN_FILE)] or places
+    line = linecache.getline(*places[-1]).strip() if places else ""
+    return [kind.__name__ for kind in type(error).__mro__], str(error)[:1000], line

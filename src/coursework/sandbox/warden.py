@@ -29,6 +29,7 @@ from coursework.sandbox.confine import Confinement
 from coursework.sandbox.limits import MB, Limits, cap, cap_memory
 from coursework.sandbox.scratch import Scratch
 from coursework.sandbox.shell import Shell
+from coursework.sandbox.wire import GIVEN_FILE
 
 KEPT_VARIABLES = ("OMP_", "OPENBLAS_", "MKL_", "JOBLIB_", "LOKY_", "MPLBACKEND", "NBGRADER_", "LD_LIBRARY")
 
@@ -108,7 +109,10 @@ class Warden:
             with contextlib.redirect_stderr(sys.stdout):
                 for source, statements in cells:
                     self.shell.begin_cell(source)
-                    values = [self.shell.execute(self.shell.compiled(statement)) for statement in statements]
+                    values = [
+                        self.shell.execute(self.shell.compiled(statement, GIVEN_FILE))
+                        for statement in statements
+                    ]
                     self.shell.end_cell(values[-1] if values else None)
         except BaseException:
             return False

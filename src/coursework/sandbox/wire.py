@@ -21,6 +21,8 @@ from coursework.sandbox.wire_arrays import MAX_BYTES, TooLarge
 MAX_JSON_BYTES = 16 * 1024 * 1024
 LENGTH = struct.Struct("!I")
 READY = b"ready"
+OWN_FILE, TEST_FILE, GIVEN_FILE = "<cell own", "<cell test", "<cell given"
+"""A request to run a statement gives one of these, to start its file name. It says whose code that is."""
 PLAIN = {type(None), bool, float, str}
 CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, Counter, OrderedDict)}

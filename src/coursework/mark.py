@@ -6,8 +6,8 @@
 4. If it still fails, `fixes` looks for the smallest fix. That may keep marks, and later questions build on it.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from coursework.archive import Unreadable
 from coursework.errors import CourseworkError
@@ -38,16 +38,19 @@ def unmarked(master: Master, cause: Unreadable) -> Marked:
     return Marked(not_marked(master, str(cause)), masters_blocks(master), {})
 
 
-def mark(bench: Bench, choice: Choice, submission: Path) -> Marked:
-    """Call it on a process's main thread."""
-    master, attempts = bench.master, bench.attempts_for(submission)
-    whole, own = attempts.as_submitted(choice.notebook.blocks)
-    questions = _Questions(attempts, choice.notebook, own, Habits(slip_keeps(master)))
-    for question in master.questions:
+def mark(bench: Bench, choice: Choice, files: Mapping[str, bytes], only: Sequence[Question] = ()) -> Marked:
+    """`files` were handed in beside the notebook. Given `only` some questions, it leaves the others out.
+
+    Call it on a process's main thread.
+    """
+    attempts = bench.attempts_for(files)
+    whole, own = attempts.as_submitted(choice.notebook.blocks, only)
+    questions = _Questions(attempts, choice.notebook, dict(own), Habits(slip_keeps(bench.master)))
+    for question in own:
         questions.mark(question)
     report = Report(attempts, choice, questions.shown, whole, questions.best)
-    result = report.result([*bench.notes_on(submission), *questions.doubts])
-    fixed = list(map(questions.with_advice, master.questions, result.questions))
+    result = report.result([*bench.notes_on(files), *questions.doubts])
+    fixed = list(map(questions.with_advice, own, result.questions))
     return Marked(replace(result, questions=fixed), questions.shown, report.outcomes)
 
 

@@ -81,4 +81,5 @@ def test_answer(marked, assignment, name):
     if answer["verdict"] == "wrong":
         assert points[question] - lost[question] == RECORDED[assignment][name], feedback
     # A fix takes the place of the tests' reasons on the page, but they are stored all the same.
-    assert answer.get("says", "") in feedback + stored_reasons(course, student)
+    if "says" in answer:
+        assert answer["says"] in feedback + stored_reasons(course, student)

@@ -1,6 +1,7 @@
 """What tests may do, where each one runs, and what happens when the master is at fault."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from helpers import code, text
@@ -50,7 +51,9 @@ def test_a_failed_test_stops_as_in_a_kernel(tmp_path):
     assert (marks(results["right"]), marks(results["wrong"])) == ({"q": 2}, {"q": 0})
 
 
-@pytest.mark.parametrize("fault", ["import no_such_module", "no_such_module.check()"])
+@pytest.mark.parametrize(
+    "fault", ["import no_such_module", "no_such_module.check()", "import math; math.no_such_module"]
+)
 def test_a_test_that_breaks_is_the_lecturers_to_look_at(tmp_path, fault):
     test = hidden(f"if type(double(1)) is float:\n    {fault}\nassert double(1) == 2")
     found = question(
@@ -152,24 +155,36 @@ def test_no_hidden_input_is_carried_into_feedback(tmp_path):
 
 def test_after_a_test_is_edited_kept_results_equal_a_full_run(tmp_path):
     def cells(test):
-        second = [answer("r", solution("four = double(2)")), graded("r_value", 1, "assert four == 4")]
-        return [*DOUBLE, graded("q_value", 1, test), *second]
+        first = [
+            answer("p", solution("return 3 * x", "def triple(x):")),
+            graded("p_value", 1, "assert triple(2) == 6"),
+        ]
+        last = [answer("r", solution("four = double(2)")), graded("r_value", 1, "assert four == 4")]
+        return [DOUBLE[0], *first, *DOUBLE[1:], graded("q_value", 1, test), *last]
 
+    printed = {"p": "def triple(x):\n    print(3 * x)", "q": "def double(x):\n    print(2 * x)"}
     work = {
         "right": {},
         "positive": {"q": "double = lambda x: abs(2 * x)"},
         "wrong": WRONG,
         "later": {"r": "four = 5"},
+        "habit": printed,
+        "fix-no-longer-passes": {"q": "def double(x):\n    print(abs(x) + abs(x))"},
     }
-    before = mark(tmp_path, cells("assert double(1) == 2"), work)
-    engine = Engine.of(tmp_path, cells("assert double(1) == 2\nassert double(-1) == -2"))
-    kept = engine.mark(work, earlier=before)
+    before = mark(tmp_path, cells("assert double(1) == 2"), work, slip_keeps=0.5)
+    engine = Engine.of(tmp_path, cells("assert double(1) == 2\nassert double(-1) == -2"), slip_keeps=0.5)
+    # A kept result keeps this note, and one that is marked afresh does not.
+    kept = engine.mark(
+        work, earlier={name: replace(result, slow=["kept"]) for name, result in before.items()}
+    )
     notebook = json.loads(engine.assignment.autograded("right").read_bytes())
     afresh = engine.mark(work)
-    assert {name: result.verdicts for name, result in kept.items()} == {
-        n: r.verdicts for n, r in afresh.items()
+    assert {name: result.questions for name, result in kept.items()} == {
+        n: r.questions for n, r in afresh.items()
     }
-    assert losses(kept["positive"]) == {"q": 1} != losses(before["positive"])
+    assert {name for name, result in kept.items() if result.slow} == {"right", "wrong", "later", "habit"}
+    assert losses(kept["positive"]) == {"q": 0.5} != losses(before["positive"])
+    assert losses(kept["habit"]) == {"p": 0.5}
     assert any("double(-1)" in cell["source"] for cell in notebook["cells"])
 
 

@@ -1,14 +1,16 @@
-"""After a test is edited, keeping the result of a student who passed it before and passes it still."""
+"""After a test is edited, keeping the result of each student for whom its question goes as it did before."""
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from coursework.mark import mark
 from coursework.marking import plan
 from coursework.marking.bench import Bench
-from coursework.notebook.master import Kind
+from coursework.notebook.master import Kind, Question
 from coursework.recovery.choosing import Choice
 from coursework.recovery.rebuild import masters_blocks
 from coursework.result import Done, QuestionResult, Result
@@ -50,29 +52,46 @@ def bases(bench: Bench, choice: Choice) -> list[str]:
 
 
 def if_unaffected(
-    bench: Bench, choice: Choice, path: Path, earlier: Result, now: list[str], autograded: Path
+    bench: Bench,
+    choice: Choice,
+    files: Mapping[str, bytes],
+    earlier: Result,
+    now: list[str],
+    autograded: Path,
 ) -> Done | None:
-    """Any other student is marked afresh, since a question that fails can change the ones after it."""
-    master, blocks = bench.master, choice.notebook.blocks
+    """Any other student is marked afresh, since a question that goes differently can change the ones after it."""
+    master = bench.master
     if [q.basis.partition("-")[0] for q in earlier.questions] != [basis.partition("-")[0] for basis in now]:
         return None
     stored = dict(zip(master.questions, earlier.questions, strict=True))
     edited = [q for q, basis in zip(master.questions, now, strict=True) if stored[q].basis != basis]
-    if not (autograded.is_file() and all(_passed(stored[q]) and not stored[q].blank for q in edited)):
+    if not (autograded.is_file() and _go_as_before(bench, choice, files, stored, edited)):
         return None
-    attempts, failed = bench.attempts_for(path), [q for q in master.answers if not _passed(stored[q])]
-    for question in edited:
-        if not attempts.attempt(question, blocks, failed if stored[question].follow_through else ()).passed:
-            return None
-    notebook, released = (
-        json.loads(autograded.read_bytes()),
-        {c.grade_id: c.released for c in master.of_kind(Kind.TEST)},
-    )
+    notebook = json.loads(autograded.read_bytes())
+    released = {test.grade_id: test.released for test in master.of_kind(Kind.TEST)}
     for cell in notebook["cells"]:
         cell["source"] = released.get(cell["metadata"].get("nbgrader", {}).get("grade_id"), cell["source"])
     questions = [replace(found, basis=basis) for found, basis in zip(earlier.questions, now, strict=True)]
     return Done(replace(earlier, questions=questions), json.dumps(notebook).encode())
 
 
-def _passed(question: QuestionResult) -> bool:
-    return not any(verdict.reason for verdict in question.verdicts)
+def _go_as_before(
+    bench: Bench,
+    choice: Choice,
+    files: Mapping[str, bytes],
+    stored: dict[Question, QuestionResult],
+    edited: list[Question],
+) -> bool:
+    failed = [q for q, found in stored.items() if found.blank or any(v.reason for v in found.verdicts)]
+    if not set(edited) & set(failed):
+        attempts, blocks = bench.attempts_for(files), choice.notebook.blocks
+        return all(
+            attempts.attempt(q, blocks, failed if stored[q].follow_through else ()).passed for q in edited
+        )
+    # The mark of a wrong answer also depends on the fixes, habits and second tries before it.
+    above = bench.master.questions[: bench.master.questions.index(edited[-1]) + 1]
+    only = [q for q in above if q in edited or q in failed or stored[q].follow_through]
+    found = mark(bench, choice, files, only).result.questions
+    return [replace(new, basis=stored[q].basis) for q, new in zip(only, found, strict=True)] == [
+        stored[q] for q in only
+    ]

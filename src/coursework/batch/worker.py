@@ -111,11 +111,11 @@ def _mark(bench: Bench, choice: Choice | Unreadable, earlier: Result | None, key
     if isinstance(choice, Unreadable):
         marked = unmarked(master, choice)
         return Done(marked.result, render(master, marked, room))
-    bases = reuse.bases(bench, choice)
+    bases, files = reuse.bases(bench, choice), bench.own_files(path)
     autograded = _given["assignment"].autograded(key, master.name)
-    if earlier and (kept := reuse.if_unaffected(bench, choice, path, earlier, bases, autograded)):
+    if earlier and (kept := reuse.if_unaffected(bench, choice, files, earlier, bases, autograded)):
         return kept
-    marked = mark(bench, choice, path)
+    marked = mark(bench, choice, files)
     questions = [
         replace(found, basis=basis) for found, basis in zip(marked.result.questions, bases, strict=True)
     ]

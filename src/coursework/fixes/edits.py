@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -58,6 +58,7 @@ def precedence(node: ast.AST) -> int:
     return PRECEDENCE.get(type(getattr(node, "op", node)), ATOM)
 
 
+@lru_cache(maxsize=2048)
 def size(node: ast.AST) -> int:
     return sum(not isinstance(part, ast.expr_context) for part in ast.walk(node))
 

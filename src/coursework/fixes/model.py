@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from coursework.fixes.edits import ATOM, Code, Edit, precedence, quoted, size
 from coursework.notebook.statements import Statement, free
@@ -33,7 +34,9 @@ class Model:
         nodes = self.code.nodes
         self.constants = list({repr(n.value): n.value for n in nodes if isinstance(n, ast.Constant)}.values())
         self.attributes = list(dict.fromkeys(n.attr for n in nodes if isinstance(n, ast.Attribute)))
-        self._ours, self._theirs = (_tokens(COMMENT.sub("", each.source)) for each in (self.code, code))
+        self._ours, self._theirs = (
+            Counter(_tokens(COMMENT.sub("", each.source))) for each in (self.code, code)
+        )
         self._variables = {
             node.id for node in code.nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
         }
@@ -45,19 +48,20 @@ class Model:
 
     def pull(self, edit: Edit, source: str) -> float:
         """How far an edit moves the answer's words and symbols towards the model's. Away from it is negative."""
-        change = Counter[str]()
+        change: dict[str, int] = {}
         for start, end, text in edit.splices:
-            change.update(TOKEN.findall(text))
-            change.subtract(TOKEN.findall(source[start:end]))
+            for token in _tokens(text):
+                change[token] = change.get(token, 0) + 1
+            for token in _tokens(source[start:end]):
+                change[token] = change.get(token, 0) - 1
         pull = 0.0
         for token, more in change.items():
-            ours, theirs = self._ours[token], self._theirs[token]
-            if token in self._variables or token == "np":
-                continue
-            if more > 0:
-                pull += 1.2 if ours and not theirs else 0.5 if ours > theirs else 0 if ours else -0.5
-            elif more < 0:
-                pull += 0.7 if not ours else -0.3 if theirs > ours else -0.8
+            if more and token not in self._variables and token != "np":
+                ours, theirs = self._ours[token], self._theirs[token]
+                if more > 0:
+                    pull += 1.2 if ours and not theirs else 0.5 if ours > theirs else 0 if ours else -0.5
+                else:
+                    pull += 0.7 if not ours else -0.3 if theirs > ours else -0.8
         return min(pull, 2.5)
 
     def pieces(self, available: set[str]) -> Iterator[ast.AST]:
@@ -73,8 +77,9 @@ class Model:
                     yield node
 
 
-def _tokens(text: str) -> Counter[str]:
-    return Counter(TOKEN.findall(text))
+@lru_cache(maxsize=2048)
+def _tokens(text: str) -> list[str]:
+    return TOKEN.findall(text)
 
 
 def borrowed(code: Code, model: Model) -> Iterator[Edit]:

@@ -4,10 +4,10 @@ It only says which candidates are worth proving. Nothing that it prints or retur
 """
 
 import contextlib
+import cProfile
 import linecache
 import re
 import signal
-import sys
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -16,9 +16,10 @@ from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from coursework.marking.last_value import mark_for
+from coursework.notebook.statements import STATEMENT_START
 from coursework.sandbox import bridge, chance, figures, wire_arrays
+from coursework.sandbox.wire import TEST_FILE
 
-STATEMENT_START = re.compile(r"(?<=\n)(?=(?!(?:else|elif|except|finally)\b)[\w@])")
 WHILE = re.compile(r"^([ \t]*while)\b(.+):[ \t]*(?:#.*)?$", re.MULTILINE)
 FOR = re.compile(r"^([ \t]*for [^:\n]+? in)\b(.+):[ \t]*(?:#.*)?$", re.MULTILINE)
 FUNCTION = re.compile(r"\bdef (\w+)\(")
@@ -63,7 +64,7 @@ class Screen:
         self.shell, self.names, self.is_random = shell, shell.user_ns, is_random
         self.names.update(_turn=self._turn, _turns=self._turns, _asserted=self._asserted)
         self.checks = [
-            (shell.compiled(ASSERT.sub(r"\1_asserted(); assert", text)), is_a_test, marks)
+            (shell.compiled(ASSERT.sub(r"\1_asserted(); assert", text), TEST_FILE), is_a_test, marks)
             for text, is_a_test, marks in checks
         ]
         self.saved = dict(self.names)
@@ -74,7 +75,7 @@ class Screen:
         # Work on large arrays makes few calls, so their size is counted as calls too.
         self.bulk = sum(int(v.size) for v in self.mutable.values() if wire_arrays.kind_of(v) in BULKY) // 100
         self.compiled: dict[str, CodeType] = {}
-        self.turns = self.most_turns = self.asserts = self.calls = 0
+        self.turns = self.most_turns = self.asserts = 0
         self.is_running = False
         signal.signal(signal.SIGPROF, self._overrun)
 
@@ -101,9 +102,6 @@ class Screen:
     def _asserted(self) -> None:
         self.asserts += 1
 
-    def _count_call(self, frame: object, event: str, argument: object) -> None:
-        self.calls += event.endswith("call")
-
     def _pieces(self, source: str, *, split: bool) -> Iterator[tuple[int, CodeType]]:
         """Each statement is compiled once, since most are the same in every candidate."""
         line = 0
@@ -118,7 +116,7 @@ class Screen:
                     )
                 self.compiled[text] = compile(counted, name, "exec", self.shell.compile.flags)
             yield line, self.compiled[text]
-            line += text.count("\n")
+            line += text.count("\n") + 1
 
     def _restore(self, source: str) -> None:
         self.names.clear()
@@ -154,7 +152,7 @@ class Screen:
             if isinstance(error, Endless):
                 break
         if not first:
-            return Trial(passed * 100, turns=self.turns, calls=self.calls)
+            return Trial(passed * 100, turns=self.turns)
         position, error = first
         starts = {code.co_filename: line for line, code in pieces}
         lines = [
@@ -164,9 +162,7 @@ class Screen:
         ]
         kind = type(error).__name__
         progress = passed * 100 + min(self.asserts, 99)
-        return Trial(
-            progress, position, kind, str(error)[:200], lines[-1] if lines else 0, self.turns, self.calls
-        )
+        return Trial(progress, position, kind, str(error)[:200], lines[-1] if lines else 0, self.turns)
 
     def _error_in(
         self, code: CodeType, names: dict[str, Any], marks: float | None = None
@@ -189,14 +185,14 @@ class Screen:
         self.most_turns, trials = most_turns, []
         every = range(len(self.checks))
         for source in sources:
-            self.calls = self.bulk
+            profile = cProfile.Profile(subcalls=False)
             signal.setitimer(signal.ITIMER_PROF, seconds, 0.02)
-            sys.setprofile(self._count_call if count_calls else None)
-            trial = self.run(source, first) if first else Trial()
-            trial = trial._replace(progress=-1) if trial.failed >= 0 else self.run(source, every)
+            with profile if count_calls else contextlib.nullcontext():
+                trial = self.run(source, first) if first else Trial()
+                trial = trial._replace(progress=-1) if trial.failed >= 0 else self.run(source, every)
             signal.setitimer(signal.ITIMER_PROF, 0)
-            sys.setprofile(None)
-            trials.append(tuple(trial))
+            calls = self.bulk + sum(function.callcount for function in profile.getstats())
+            trials.append(tuple(trial._replace(calls=calls)))
             if trial.failed < 0:
                 break
         return trials

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from coursework.fixes.names import alike
+from coursework.fixes.syntax import syntax_error
 from coursework.marking import plan
 from coursework.marking.follow_through import Best
 from coursework.notebook.dialects import as_plain_python
@@ -78,7 +79,10 @@ class Subject:
             for step in self.before
             if not step.block.cell and step.statement.is_definition and not step.statement.binds & asked
         ]
-        text = as_plain_python(self.answer) if "get_ipython" in free(statements) else self.answer
+        is_a_dialect = "get_ipython" in free(statements) or (
+            syntax_error(self.answer) and not first_error(statements)
+        )
+        text = as_plain_python(self.answer) if is_a_dialect else self.answer
         self.display_lines = (
             [] if inside else [s.text for s in parse(text) if self._only_displays(s, statements)]
         )

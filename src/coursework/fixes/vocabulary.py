@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 from coursework.fixes import names
@@ -19,9 +20,9 @@ from coursework.fixes.wrappings import wrapped_and_unwrapped
 
 MOST_PLACES = 3
 SELF_COMPARED = re.compile(r"(?<![\w.])(\w+) *(?:[<>]=?|[=!]=) *\1(?![\w.\[(])")
-COMMON_WORDS = (
-    "the this that and not are has its for with from shoul needs here does wrong gave missi probl resul "
-    "numbe funct which each one have"
+COMMON_WORDS = frozenset(
+    "the this that and not are has its for with from shoul needs here does wrong gave missi probl resul "  # noqa: SIM905
+    "numbe funct which each one have".split()
 )
 """Words are compared by their first five letters."""
 ONLY_HERE = {"ModuleNotFoundError", "PermissionError", "FileNotFoundError", "OSError"}
@@ -46,7 +47,7 @@ def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[st
     unreached = _unreached(code, subject.names_read_by(trial.failed))
     hints = _words(trial.message) - _words(" ".join(subject.question.asked))
     if trial.error != "AssertionError":  # Python's own messages mostly repeat the names in the code.
-        hints &= {"float", "int", "axis", "list", "tuple", "loop", "insid", "stop", "empty", "trans"}
+        hints = hints & {"float", "int", "axis", "list", "tuple", "loop", "insid", "stop", "empty", "trans"}
     # What the model answer says about a piece of code means less the less alike the two answers are.
     weight = 0.4 + model.likeness
     for edit in edits:
@@ -68,10 +69,11 @@ def _says_nothing(edit: Edit, source: str) -> bool:
     )
 
 
+@lru_cache(maxsize=2048)
 def _words(text: str) -> set[str]:
     """A failed check's message often names the mistake in the same words as the edit that mends it."""
     words = re.findall(r"\w+=\w+|[A-Za-z]{3,}|\(\)", text)
-    return {word.lower()[:5] for word in words}.difference(COMMON_WORDS.split())
+    return {word.lower()[:5] for word in words} - COMMON_WORDS
 
 
 def _for_the_error(subject: Subject, code: Code, model: Model, trial: Trial) -> Iterator[Edit]:

@@ -32,13 +32,17 @@ class Attempts:
     def runs_inside(self, question: Question) -> bool:
         return not self.inside.isdisjoint(question.tests)
 
-    def as_submitted(self, blocks: Sequence[Block]) -> tuple[Run, dict[Question, Attempt]]:
-        """The whole notebook from top to bottom, as a kernel would run it."""
+    def as_submitted(
+        self, blocks: Sequence[Block], only: Sequence[Question] = ()
+    ) -> tuple[Run, dict[Question, Attempt]]:
+        """The whole notebook from top to bottom, as a kernel would run it, or as much as `only` those need."""
         runs = {}
         for inside in {False, bool(self.inside)}:
             steps = self._without_inside_tests(plan.as_submitted(blocks, inside=inside), inside)
+            if only and not inside:
+                steps = plan.Plan(steps, inside=False).slice(lambda step: step.block.question in only)
             runs[inside] = self.runner.run(steps, inside=inside, like_a_kernel=True)
-        return runs[False], {q: self._scored(q, runs) for q in self.runner.master.questions}
+        return runs[False], {q: self._scored(q, runs) for q in only or self.runner.master.questions}
 
     def attempt(
         self,

@@ -3,7 +3,7 @@
 import importlib.util
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -50,8 +50,8 @@ class Bench:
         checkpoint.close()
         return self._empty
 
-    def attempts_for(self, submission: Path) -> Attempts:
-        own = self._own_files(submission)
+    def attempts_for(self, own: Mapping[str, bytes]) -> Attempts:
+        """`own` has the files that were handed in beside the notebook."""
         files = {
             name: content
             for name, content in own.items()
@@ -59,10 +59,10 @@ class Bench:
         }
         return Attempts(self._runner(files), self.calibration)
 
-    def notes_on(self, submission: Path) -> list[str]:
+    def notes_on(self, own: Mapping[str, bytes]) -> list[str]:
         changed = (
             name
-            for name, content in self._own_files(submission).items()
+            for name, content in own.items()
             if name.endswith(".py") and name in self.master.files and name not in self.editable
             if content.split() != self.master.files[name].read_bytes().split()
         )
@@ -75,7 +75,7 @@ class Bench:
         checkpoint, opening = self._empty if files.keys() & self.master.files else self._opened
         return Runner(self.master, self.limits, partial(Session, checkpoint, files), opening)
 
-    def _own_files(self, submission: Path) -> dict[str, bytes]:
+    def own_files(self, submission: Path) -> dict[str, bytes]:
         """The modules and data handed in beside the notebook, but for any that would hide a library."""
         found, room = {}, self.limits.disk_mb * MB
         for file, whole in files_in(submission, skip=".ipynb"):

@@ -62,10 +62,10 @@ class Report:
         return self.attempts.public_run(self.blocks, is_wanted, draw=bool(drew))
 
     def result(self, about_files: list[str]) -> Result:
-        questions = [self._question(question) for question in self.master.questions]
+        questions = [self._question(question) for question in self.best]
         found = list(dict.fromkeys([*about_files, *self.doubts]))[:MOST_NOTES]
         notes = dict.fromkeys([*self.choice.notes(self.master), *self._cell_notes()])
-        is_read = any(question.cell.points is not None for question in self.master.questions)
+        is_read = any(question.cell.points is not None for question in self.best)
         return Result(
             questions,
             notes=[*found, *list(notes)[:MOST_NOTES]],

@@ -61,7 +61,7 @@ class Session:
         self.stopped: Stopped | None = None
         self.received: set[str] = set()
         """The text in the replies so far."""
-        self._requests, self._unread = 0, bytearray()
+        self._requests, self._unread = 0, b""
         self._fetched: dict[str, Reply] = {}
         self._handles: dict[int, Handle] = {}
         self._errors: dict[tuple[str, ...], type[Exception]] = {}
@@ -178,11 +178,14 @@ class Session:
     def _receive(self, size: int) -> bytes:
         if size > wire.MAX_BYTES + wire.LENGTH.size:
             raise Stopped(GARBLED)
-        while len(self._unread) < size:
+        parts, have = [self._unread], len(self._unread)
+        while have < size:
             self.meter.tick()
             with contextlib.suppress(TimeoutError):
                 if not (part := self._channel.recv(1 << 18)):
                     raise ConnectionError
-                self._unread += part
-        data, self._unread = bytes(self._unread[:size]), self._unread[size:]
-        return data
+                parts.append(part)
+                have += len(part)
+        data = b"".join(parts)
+        self._unread = data[size:]
+        return data[:size]

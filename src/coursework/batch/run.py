@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from coursework.course.folder import Assignment
 from coursework.errors import CourseworkError, MasterFails
 from coursework.files import TIMESTAMP, write_whole
-from coursework.gradebook import submission
+from coursework.gradebook import cells, submission
 from coursework.gradebook.rows import Rows
 from coursework.gradebook.saving import save
 from coursework.result import Done
@@ -85,7 +85,7 @@ def _marking(
             rows.db.commit()
         raise
     if not rows.has_todays_cells:
-        rows.sync(load_masters(assignment))
+        cells.sync(rows, load_masters(assignment))
     rows.set_state(broken=None, fault=None)
     rows.db.commit()
     yield first

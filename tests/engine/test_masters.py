@@ -110,6 +110,40 @@ def test_only_the_tests_that_must_run_inside_do_and_tampering_there_is_held(tmp_
     assert not question(results["right"], "q").held
 
 
+COPY = "[list(row) for row in rows]"
+SHARING = {
+    "changes_the_result": ("m = [[1]]\nc = f(m)\nc[0][0] = 9\nassert m == [[1]]", "list(rows)", True),
+    "changes_the_argument": ("m = [[1]]\nc = f(m)\nm[0].append(2)\nassert c == [[1]]", "list(rows)", True),
+    "one_row_twice": ("c = f([[0], [0]])\nassert c[0] is not c[1]", "[list(rows[0])] * len(rows)", True),
+    "identities": ("m = [[1]]\nassert id(f(m)[0]) != id(m[0])", "rows[:]", True),
+    "a_deque": (
+        "from collections import deque\nd = deque([[1]])\nassert f(d) == [[1]] and d",
+        "[rows.pop()]",
+        False,
+    ),
+    "inside_a_tuple": ("t = ([1],)\nassert f(t) == [[1]] and t == ([1],)", "[[rows[0].pop()]]", False),
+    "a_bytearray": ("t = (bytearray(1),)\nassert f(t) == [[0]] and t[0]", "[[rows[0].pop()]]", False),
+    "own_list": (
+        "seen = []\nseen.append(f([[1]]))\nassert seen[0] is not None and seen == [[[1]]]",
+        "[]",
+        False,
+    ),
+}
+
+
+def test_an_answer_that_shares_or_alters_what_it_should_copy_fails_as_in_a_kernel(tmp_path):
+    cells, wrong = [DOUBLE[0]], {}
+    for name, (test, result, _) in SHARING.items():
+        cells += [answer(name, solution(f"return {COPY}", f"def {name}(rows):"))]
+        cells += [graded(f"{name}_test", 1, hidden(test.replace("f(", f"{name}(")))]
+        wrong[name] = f"def {name}(rows):\n    return {result}"
+    results = mark(tmp_path, cells, {"right": {}, "wrong": wrong})
+    assert (losses(results["right"]), marks(results["wrong"])) == ({}, dict.fromkeys(SHARING, 0))
+    assert [verdict.inside for verdict in results["right"].verdicts] == [
+        inside for *_, inside in SHARING.values()
+    ]
+
+
 def test_a_module_that_students_edit_is_theirs_only_if_nbgrader_is_told_so(tmp_path):
     cells = [
         DOUBLE[0],

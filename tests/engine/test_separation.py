@@ -140,9 +140,14 @@ attempt("create", lambda: open(VICTIM + ".new", "w"))
 attempt("truncate", lambda: os.truncate(VICTIM, 0))
 attempt("truncate by opening", lambda: os.open(READABLE, os.O_RDONLY | os.O_TRUNC))
 attempt("write to the installation", lambda: open(READABLE, "a"))
-attempt("chmod", lambda: os.chmod(VICTIM, 0o777))
-attempt("fchmod", lambda: os.fchmod(os.open(READABLE, os.O_RDONLY), 0o777))
-attempt("utime", lambda: os.utime(VICTIM, (0, 0)))
+for name, path, change in [
+    ("chmod", VICTIM, lambda: os.chmod(VICTIM, 0o777)),
+    ("fchmod", READABLE, lambda: os.fchmod(os.open(READABLE, os.O_RDONLY), 0o777)),
+    ("utime", VICTIM, lambda: os.utime(VICTIM, (0, 0))),
+]:
+    before = os.stat(path)
+    change()
+    print(name, "denied" if os.stat(path) == before else "ALLOWED")
 attempt("rename", lambda: os.rename(VICTIM, "mine"))
 attempt("unlink", lambda: os.unlink(VICTIM))
 attempt("tcp", lambda: socket.create_connection(("127.0.0.1", PORT)))
@@ -167,7 +172,7 @@ os.wait()
 print("scratch", os.getcwd())
 """
 ORDINARY = """
-import sqlite3, tempfile, joblib
+import shutil, sqlite3, tempfile, joblib
 from concurrent.futures import ThreadPoolExecutor
 search = GridSearchCV(RandomForestRegressor(3, n_jobs=-1), {"max_depth": [1, 2]}, n_jobs=-1)
 joblib.dump(search.fit(np.eye(10), np.arange(10)), "model.pkl")
@@ -176,6 +181,8 @@ sqlite3.connect("notes.db").execute("create table t (a)")
 list(ThreadPoolExecutor(2).map(abs, [1, 2]))
 plt.plot([1, 2])
 plt.savefig("plot.png")
+shutil.copy("plot.png", "copy.png")
+shutil.copy2("plot.png", "copy.png")
 print("ordinary work ran, and read", open(READABLE).read())
 """
 

@@ -1,20 +1,16 @@
 """Running the master and the blank release, to learn which tests can run outside the student's process."""
 
-import ast
 from collections.abc import Callable
 from dataclasses import replace
 
 from coursework.errors import MasterFails
 from coursework.marking.attempts import Attempts, Calibration, score_of
 from coursework.marking.outcomes import Outcome
+from coursework.marking.placement import must_run_inside
 from coursework.marking.runner import Runner
 from coursework.notebook.master import Cell, Kind, Master
-from coursework.notebook.statements import Statement
 from coursework.recovery.reading import Submitted
 from coursework.recovery.rebuild import rebuild
-
-LOOKS_AT_ITS_PROCESS = {"globals", "locals", "vars", "dir", "get_ipython"}
-LOOKS_AT_ITS_PROCESS |= {"setattr", "delattr", "patch", "mock"}
 
 
 def calibrate(master: Master, new_runner: Callable[[], Runner]) -> Calibration:
@@ -34,7 +30,7 @@ def calibrate(master: Master, new_runner: Callable[[], Runner]) -> Calibration:
         return not outcome.failed and score_of(test, outcome) == test.points
 
     tests = frozenset(master.of_kind(Kind.TEST))
-    found = Calibration(frozenset(test for test in tests if _acts_on_the_notebook(master, test)))
+    found = Calibration(frozenset(test for test in tests if must_run_inside(master, test)))
     in_kernel: dict[Cell, Outcome] = {}
     while True:
         solved, blank = outcomes(found.inside, solved=True), outcomes(found.inside, solved=False)
@@ -68,22 +64,3 @@ def _require_full_marks(master: Master, in_kernel: dict[Cell, Outcome]) -> None:
     if faults:
         lost = sum((test.points or 0) - score_of(test, outcome) for test, outcome in in_kernel.items())
         raise MasterFails(f"The master {master.name}.ipynb fails its own tests.{''.join(faults)}", lost)
-
-
-def _acts_on_the_notebook(master: Master, test: Cell) -> bool:
-    """Such a test may pass outside for the wrong reason, which running the master and the blank cannot show."""
-    above = [
-        s for c in master.of_kind(Kind.PROVIDED, Kind.ANSWER) if c.index < test.index for s in c.statements
-    ]
-    read_by_answers = {name for s in above for name in s.later_reads} - master.modules
-    notebooks = master.asked | master.provided
-
-    def acts(statement: Statement) -> bool:
-        if any("in_notebook" in ast.unparse(d) for d in getattr(statement.node, "decorator_list", ())):
-            return False
-        words = {getattr(node, "attr", "") for node in ast.walk(statement.node)} & {"patch", "gca", "gcf"}
-        rebinds = not statement.is_import and statement.binds & read_by_answers & notebooks
-        looks = statement.mentions & LOOKS_AT_ITS_PROCESS - notebooks
-        return bool(words or rebinds or looks or statement.changes & (notebooks | master.modules))
-
-    return any(map(acts, test.statements))

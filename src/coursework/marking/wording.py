@@ -70,8 +70,12 @@ class Wording:
         if missing and (
             not failure.line or (missing[1] in self.master.asked and failure.line not in self.written)
         ):
-            name = missing[1] if missing[1] in self.public else "A name"
-            return f"`{name}` is not defined. Check its spelling, and that its cell runs without an error."
+            name = (
+                f"`{missing[1]}`"
+                if missing[1] in self.public or missing[1] in self.master.asked
+                else "A name"
+            )
+            return f"{name} is not defined. Check its spelling, and that its cell runs without an error."
         is_a_check = "AssertionError" in failure.kinds and not (failure.line and failure.line in self.written)
         seen = public.failure if public.failed is statement else None
         seen = seen if seen and seen.kinds[0] == failure.kinds[0] else None

@@ -46,11 +46,13 @@ def _overwrite(argument: Any, changed: Any) -> None:
         argument[...] = changed
     elif kind_of(argument):
         type(argument).__init__(argument, changed)
-    elif isinstance(argument, list):
-        argument[:] = changed
+    elif isinstance(argument, tuple):
+        for part, new in zip(argument, changed, strict=True):
+            if wire.is_mutable(part):
+                _overwrite(part, new)
     else:
         argument.clear()
-        argument.update(changed)
+        (argument.update if isinstance(argument, dict | set) else argument.extend)(changed)
 
 
 class Session:

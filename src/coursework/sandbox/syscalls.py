@@ -59,6 +59,9 @@ def build() -> seccomp.SyscallFilter:
         allow(name)
     for name in ("clone3", "openat2"):  # Their arguments cannot be inspected; libc falls back.
         rules.add_rule(seccomp.ERRNO(errno.ENOSYS), name)
+    # `shutil.copy` and its kin also copy a file's mode and times. These calls report success and do nothing.
+    for name in ("chmod", "fchmod", "fchmodat", "utimensat", "listxattr", "llistxattr"):
+        rules.add_rule(seccomp.ERRNO(0), name)
     for name, flags in (("open", 1), ("openat", 2)):  # O_RDONLY | O_TRUNC would empty a read-only file.
         allow(name, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
         for mode in (os.O_WRONLY, os.O_RDWR):
@@ -89,9 +92,8 @@ def prepare(*, signals_are_scoped: bool) -> Callable[[], None]:
     if not signals_are_scoped:
         return load_for_this_process
     allow_signals()
-    with (
-        tempfile.TemporaryFile() as file
-    ):  # Compiling the rules takes longer than a fork, so it is done once.
+    # Compiling the rules takes longer than a fork, so it is done once.
+    with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)
         return partial(linux.load_seccomp, file.read())

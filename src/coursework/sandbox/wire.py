@@ -46,11 +46,10 @@ def is_number(value: object) -> bool:
 
 def is_mutable(value: object) -> bool:
     """Whether a change to this argument is copied back to the test that passed it."""
-    return isinstance(value, list | dict | set) or wire_arrays.kind_of(value) in (
-        "ndarray",
-        "DataFrame",
-        "Series",
-    )
+    if type(value) is tuple:
+        return any(map(is_mutable, value))
+    is_a_table = wire_arrays.kind_of(value) in ("ndarray", "DataFrame", "Series")
+    return is_a_table or isinstance(value, list | dict | set | deque | bytearray)
 
 
 def encode(value: object, refer: Callable[[object], Any]) -> bytes:
@@ -102,8 +101,8 @@ class _Encoder(wire_arrays.Encoder):
                 return ["plain", value]
             case range():
                 return ["range", value.start, value.stop, value.step]
-            case bytes():
-                return ["bytes", value.hex()]
+            case bytes() | bytearray():
+                return ["bytes", value.hex(), isinstance(value, bytearray)]
             case Fraction():
                 return ["fraction", value.numerator, value.denominator]
             case datetime.timedelta():
@@ -140,8 +139,8 @@ class _Decoder(wire_arrays.Decoder):
                 return value
             case ["integer", str(digits)]:
                 return int(digits, 16)
-            case ["bytes", str(digits)]:
-                return bytes.fromhex(digits)
+            case ["bytes", str(digits), bool(is_array)]:
+                return (bytearray if is_array else bytes).fromhex(digits)
             case ["fraction", int(numerator), int(denominator)]:
                 return Fraction(numerator, denominator)
             case ["timedelta", int(days), int(seconds), int(microseconds)]:

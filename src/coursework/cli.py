@@ -1,6 +1,7 @@
 """Arguments and printing. A command's module is imported only when it runs, which keeps `--help` instant."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -169,4 +170,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             "\ncoursework: interrupted. What was finished is saved; run it again to go on.", file=sys.stderr
         )
         return 130
+    if argv is None:  # The process is about to end, and collecting its garbage would take 0.3 s of a `grade`.
+        gc.freeze()
     return 0

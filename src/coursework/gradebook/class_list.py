@@ -8,15 +8,14 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import product
 from pathlib import Path
 
 from coursework.course.folder import Assignment, Course
 from coursework.errors import CourseworkError
 from coursework.files import write_whole
 from coursework.gradebook.rows import Rows
-from coursework.lms.names import same_name, student_id
-from coursework.lms.people import People, Person, same_people
+from coursework.lms.names import student_id
+from coursework.lms.people import People, Person
 from coursework.lms.store import read_origin
 
 
@@ -179,60 +178,3 @@ def may_be_teams(assignment: Assignment, work: str) -> bool:
         return work in listed.remarks or any(owner.team for owner in owners)
     origin = read_origin(assignment.submitted(work))
     return bool(re.search("(?i)team|group", f"{work} {origin.name if origin else ''}"))
-
-
-def ids_of(course: Course, typed: str) -> set[str]:
-    """Every id of ours that is this one person, across the assignments."""
-    lists = {assignment: listed for assignment in course.assignments() if (listed := read(assignment))}
-    found = [(each, each.by_student[typed]) for each in lists.values() if typed in each.by_student]
-    if not found and any(typed in assignment.students() for assignment in course.assignments()):
-        return {typed}
-    if not (found := found or [(each, entry) for each in lists.values() if (entry := each.called(typed))]):
-        return {typed, student_id(typed)}
-    first, entry = found[0]
-    keys = {
-        a: same_people(first.people, each.people, same_keys=each is first).get(entry.person.key)
-        for a, each in lists.items()
-    }
-    ids = {entry.student, *(lists[a].by_key[key].student for a, key in keys.items() if key)}
-    if any(each.student not in ids for _, each in found):
-        raise ambiguous(typed, (each for _, each in found))
-    # Moodle's numbers repeat, so work that was collected without a sheet can be under another person's id.
-    for assignment, id in product(course.assignments(), ids):
-        origin = read_origin(assignment.submitted(id))
-        owners = lists[assignment].owners.get(id, []) if assignment in lists else []
-        is_theirs = any(owner.person.key == keys[assignment] for owner in owners)
-        if (
-            origin
-            and origin.lms == "Moodle"
-            and not is_theirs
-            and (owners or not same_name(origin.name, entry.person.name))
-        ):
-            raise CourseworkError(
-                f"{entry.label} shares the id {id} with {origin.name}, whose work is in "
-                f"{course.shown(assignment.submitted(id))}. Move that folder to another id first."
-            )
-    return ids
-
-
-def forget(course: Course, students: Collection[str]) -> None:
-    """Take these people out of every class list, and their rows out of every stored sheet."""
-    from coursework.lms import sheets
-
-    for assignment in course.assignments():
-        if not (listed := read(assignment)):
-            continue
-        gone = {entry.person.key: entry for entry in listed.entries if entry.student in students}
-        sheet = sheets.read(sheet_of(assignment))
-        lines = {row.line for person, row in sheet.rows if person.key in gone}
-        sheet.table.body = [row for row in sheet.table.body if row.line not in lines]
-        remarks = {
-            work: remark
-            for work, remark in listed.remarks.items()
-            if work not in students and not any(entry.person.label in remark for entry in gone.values())
-        }
-        entries = [entry for entry in listed.entries if entry.person.key not in gone]
-        kept = ClassList(listed.lms, listed.suffix, listed.given, listed.column, entries, remarks)
-        write(assignment, kept, sheet.table.to_bytes())
-        for path in () if entries else (path_of(assignment), sheet_of(assignment)):
-            path.unlink()

@@ -2,11 +2,11 @@
 
 import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import Connection, func, select
 
@@ -26,9 +26,6 @@ from coursework.gradebook.tables import (
     SUBMITTED,
     connected,
 )
-
-if TYPE_CHECKING:
-    from coursework.notebook.master import Master
 
 
 @dataclass(frozen=True)
@@ -189,12 +186,6 @@ class Rows:
             elif name and not known[student]:
                 self.db.execute(STUDENTS.update().filter_by(id=student), values)
         self.db.commit()
-
-    def sync(self, masters: Iterable["Master"]) -> None:
-        """Make the gradebook's notebooks, cells and deadline those of today's masters and config."""
-        from coursework.gradebook import cells
-
-        cells.sync(self, masters)
 
     def require_marks(self) -> None:
         if not self.records:

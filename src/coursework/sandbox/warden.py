@@ -51,11 +51,10 @@ def _preload(modules: Sequence[str]) -> None:
         with contextlib.suppress(Exception):
             importlib.import_module(module)
     if pd := sys.modules.get("pandas"):
-        repr(pd.get_dummies(pd.read_csv(io.StringIO("a,b\n1,x\n")).dropna()).describe())
-    if pd and "sklearn.linear_model" in sys.modules:
-        sys.modules["sklearn.linear_model"].Lasso().fit(
-            pd.DataFrame([[0.0], [1.0]]).to_numpy(), [0, 1]
-        ).predict([[1]])
+        frame = pd.get_dummies(pd.read_csv(io.StringIO("a,b\n1,x\n2,y\n")).dropna())
+        repr(frame.describe())
+        if models := sys.modules.get("sklearn.linear_model"):
+            models.Lasso().fit(frame, [0, 1]).predict(frame)
     if plt := sys.modules.get("matplotlib.pyplot"):
         plt.switch_backend(figures.BACKEND)
         figures.use_own_fonts()

@@ -69,21 +69,13 @@ class _Questions:
         self.best = own
         self.fixes: dict[Question, Fix] = {}
         self.doubts: list[str] = []
+        # One that ran out of time is left for its own turn, or it could do so again after every mistake.
+        lost = [q for q, attempt in own.items() if not (attempt.passed or attempt.ran_out_of_time)]
+        attempts.waiting = [q for q in lost if not (q in self.blank or attempts.runs_inside(q))]
 
     def mark(self, question: Question) -> None:
         own, is_blank = self.best[question], question in self.blank
-        # One that ran out of time is left for its own turn, or it could do so again after every mistake.
-        self.attempts.waiting = [
-            later
-            for later, attempt in self.best.items()
-            if later.cell.index > question.cell.index
-            if not (
-                attempt.passed
-                or attempt.ran_out_of_time
-                or later in self.blank
-                or self.attempts.runs_inside(later)
-            )
-        ]
+        self.attempts.waiting = [q for q in self.attempts.waiting if q.cell.index > question.cell.index]
         again = None if own.passed else with_second_try(self.shown, question)
         best = Best(own, self.blocks, self.failed)
         if not own.passed and (again or not is_blank):

@@ -29,16 +29,13 @@ def _masters_part(bench: Bench) -> tuple[str, list[str]]:
     ]
     links = [(sorted(q.asked), [(test.index, test in inside) for test in q.tests]) for q in master.questions]
     files = {name: hashlib.sha256(path.read_bytes()).digest() for name, path in master.files.items()}
-    tests = [
-        plan.for_questions(blocks, [q], master.answers, inside=not inside.isdisjoint(q.tests))
-        if q.tests
-        else []
-        for q in master.questions
-    ]
-    code = [_digest([(step.statement.text, step.is_hidden) for step in steps]) for steps in tests]
-    return _digest(
-        [cells, links, files, bench.limits, master.metadata.get("coursework"), bench.editable]
-    ), code
+    code = []
+    for question in master.questions:
+        is_inside = not inside.isdisjoint(question.tests)
+        steps = plan.for_questions(blocks, [question], master.answers, inside=is_inside)
+        code.append(_digest([(step.statement.text, step.is_hidden) for step in steps]))
+    settings = bench.limits, master.metadata.get("coursework"), bench.editable
+    return _digest([cells, links, files, settings]), code
 
 
 def bases(bench: Bench, choice: Choice) -> list[str]:

@@ -66,6 +66,7 @@ class Report:
         found = list(dict.fromkeys([*about_files, *self.doubts]))[:MOST_NOTES]
         notes = dict.fromkeys([*self.choice.notes(self.master), *self._cell_notes()])
         is_read = any(question.cell.points is not None for question in self.best)
+        extra = [b.source[:LONGEST_ANSWER] for b in self.own if b.role is not Role.ANSWER and b.source]
         return Result(
             questions,
             notes=[*found, *list(notes)[:MOST_NOTES]],
@@ -73,16 +74,12 @@ class Report:
             lint=evidence.lint(self.own) if is_read else [],
             slow=evidence.slow_cells(self.whole)[:MOST_NOTES],
             file=self.choice.name if self.choice.file else "",
-            extra=[b.source[:LONGEST_ANSWER] for b in self.own if b.role is not Role.ANSWER and b.source][
-                :MOST_NOTES
-            ],
+            extra=extra[:MOST_NOTES],
         )
 
     def _question(self, question: Question) -> QuestionResult:
-        attempt, answer = (
-            self.best[question],
-            [block for block in self.own if block.answers(question) and block.source],
-        )
+        attempt = self.best[question]
+        answer = [block for block in self.own if block.answers(question) and block.source]
         blank = question in self.choice.notebook.blank and attempt.replaced is None
         text = "" if blank else "\n\n".join(block.source.strip("\n") for block in answer)[:LONGEST_ANSWER]
         attached = {
@@ -96,6 +93,8 @@ class Report:
             for block in answer
             for png in self.public.get(block, Outcome()).figures
         ]
+        is_right = question.tests and attempt.passed
+        is_plainly_blank = blank and not self.attempts.runs_inside(question)
         return QuestionResult(
             question.id,
             question.title,
@@ -103,14 +102,12 @@ class Report:
             answer=text,
             is_code=question.cell.is_code,
             blank=blank,
-            error=""
-            if blank or (question.tests and attempt.passed)
-            else next(self._errors(answer, attempt), ""),
+            error="" if blank or is_right else next(self._errors(answer, attempt), ""),
             verdicts=[self._verdict(test, attempt, blank) for test in question.tests],
             follow_through=_follow_through(attempt),
             referred=doubts.reason_to_glance(question, attempt, blank, self.own),
             held=""
-            if blank and not self.attempts.runs_inside(question)
+            if is_plainly_blank
             else doubts.reason_to_hold(question, attempt, self.attempts, self.choice),
             plots=list(self._that_fit(question, dict(enumerate(plots))).values()),
             attachments=self._that_fit(question, attached),
@@ -152,10 +149,8 @@ class Report:
     def _cell_notes(self) -> Iterator[str]:
         room = self.attempts.runner.limits.output_kb
         for block in [block for block in self.choice.notebook.blocks if not block.cell]:
-            outcome, question = (
-                self.whole.get(block, Outcome()),
-                block.question if block.role is Role.ANSWER else None,
-            )
+            outcome = self.whole.get(block, Outcome())
+            question = block.question if block.role is Role.ANSWER else None
             section = self.master.cells[max(block.gap[0], 0)].section
             extra = f"An extra cell in {section.id}" if section else "An extra cell"
             subject = f"{question.id}: a cell of the answer" if question else extra

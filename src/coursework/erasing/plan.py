@@ -119,9 +119,8 @@ class Plan:
             _remove(class_list.folder(self.course))
         else:
             class_lists.forget(self.course, self.subject.ids)
-            for sheet in class_list.folder(self.course).glob(
-                "*.sheet"
-            ):  # Classmates' comments may name them.
+            # Classmates' comments may name them.
+            for sheet in class_list.folder(self.course).glob("*.sheet"):
                 if rest := files.sheet_without(sheet, self.subject):
                     write_whole(sheet, rest)
 

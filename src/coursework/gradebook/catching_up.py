@@ -38,9 +38,8 @@ def copy_deadline(rows: Rows) -> None:
     shown = rows.duedate or rows.state["duedate"]
     if not rows.assignment_id or wanted == shown:
         return
-    if (
-        rows.duedate and not wanted
-    ):  # That due date was set in nbgrader, and the config has none to replace it.
+    # That due date was set in nbgrader, and the config has none to replace it.
+    if rows.duedate and not wanted:
         return
     rows.db.execute(ASSIGNMENTS.update().filter_by(id=rows.assignment_id), {"duedate": wanted})
     rows.set_state(duedate=wanted)
@@ -85,9 +84,8 @@ def stored_scores(rows: Rows) -> dict[str, float]:
 def stored_totals(rows: Rows) -> dict[str, float]:
     """Each total as it was when it was last marked or changed by hand, for saying whose totals have moved."""
     scores, totals = stored_scores(rows), {}
-    if (
-        rows.has_todays_cells
-    ):  # Work marked under an earlier master may have had marks for tests that are gone.
+    # Work marked under an earlier master may have had marks for tests that are gone.
+    if rows.has_todays_cells:
         behind = [student for student, record in rows.records.items() if not rows.rules.matches(record.rules)]
         for each in read(rows, behind):
             scores[each.student] += sum(each.dropped.values())

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 from helpers import ROOT
 
-from coursework.fixes.screen import Trial
 from coursework.fixes.syntax import repairs, syntax_error
+from coursework.fixes.trial import Trial
 from coursework.fixes.vocabulary import edits_for
 from coursework.notebook.statements import parse
 

@@ -31,47 +31,50 @@ class Habits:
     def credit(
         self, question: Question, found: Found, scores: Mapping[Cell, float], failed: list[Question]
     ) -> tuple[dict[Cell, float], Fix]:
-        """The tests' scores, raised in proportion until they make up what the fix keeps."""
+        """The tests' scores, raised until they make up what the fix keeps, and the fix as it is shown."""
         subject = found.subject
         *helpers, answer = subject.parts(found.source)
+        original = subject.parts(subject.source)[-1]
         edited = [
             (step, text)
             for step, text in zip(subject.helpers, helpers, strict=False)
             if text != step.statement.text
         ]
-        paid = [self.charged[edit.habit] for edit in found.edits if edit.habit in self.charged]
-        cost = max((edit.cost.value for edit in found.edits if edit.habit not in self.charged), default=0)
-        if answer == subject.parts(subject.source)[-1] and all(
-            step.block.question in failed for step, _ in edited
-        ):
-            paid, cost = [step.block.question.id for step, _ in edited if step.block.question], 0
-        for edit in found.edits:
-            if edit.cost is not Cost.NONE:
-                self.charged.setdefault(edit.habit, question.id)
-        earned = sum(scores.values())
-        share = self.share if self.share is not None else 1.0 * all(e.cost is Cost.NONE for e in found.edits)
-        kept = question.points * (max(0, 1 - cost * (1 - share)) if self.share is not None else share)
-        part = max(0, kept - earned) / (question.points - earned) if earned < question.points else 0
-        raised = {
-            test: round(score + part * ((test.points or 0) - score), 9) for test, score in scores.items()
-        }
-        before = "\n\n".join(
-            [*(step.statement.text for step, _ in edited), subject.parts(subject.source)[-1]]
-        )
+        if answer == original and all(step.block.question in failed for step, _ in edited):
+            # The mistake is in a helper from an earlier answer, which has already lost its marks.
+            paid_in, cost = [step.block.question.id for step, _ in edited if step.block.question], 0.0
+        else:
+            paid_in = [self.charged[edit.habit] for edit in found.edits if edit.habit in self.charged]
+            cost = max((edit.cost.value for edit in found.edits if edit.habit not in self.charged), default=0)
+        charged = [edit for edit in found.edits if edit.cost is not Cost.NONE]
+        for edit in charged:
+            self.charged.setdefault(edit.habit, question.id)
+        if self.share is None:
+            kept, charged_in = 0.0 if charged else 1.0, ""
+        else:
+            kept, charged_in = max(0, 1 - cost * (1 - self.share)), paid_in[0] if paid_in and not cost else ""
+
+        before = "\n\n".join([*(step.statement.text for step, _ in edited), original])
         after = "\n\n".join([*(text for _, text in edited), answer])
-        why = list(dict.fromkeys(edit.why for edit in found.edits))
-        charged_in = paid[0] if paid and not cost and self.share is not None else ""
         helper_lines = before.count("\n") - subject.answer.count("\n") if edited else 0
-        return raised, Fix(after, _changes(before, after, helper_lines), why, charged_in)
+        why = list(dict.fromkeys(edit.why for edit in found.edits))
+        fix = Fix(after, _changes(before, after, helper_lines), why, charged_in)
+        return _raised(scores, question.points, kept), fix
+
+
+def _raised(scores: Mapping[Cell, float], points: float, share: float) -> dict[Cell, float]:
+    """Each test gets back the same part of what it lost, so that the total is at least this share of the points."""
+    earned = sum(scores.values())
+    part = max(0, points * share - earned) / (points - earned) if earned < points else 0
+    return {test: round(score + part * ((test.points or 0) - score), 9) for test, score in scores.items()}
 
 
 def _changes(before: str, after: str, helper_lines: int) -> list[Change]:
     """Lines are numbered within the answer. A change to a helper from another cell has line 0."""
     old, new = before.split("\n"), after.split("\n")
+    differences = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     return [
         Change(max(0, start + 1 - helper_lines), "\n".join(old[start:end]), "\n".join(new[new_start:new_end]))
-        for kind, start, end, new_start, new_end in difflib.SequenceMatcher(
-            None, old, new, False
-        ).get_opcodes()
+        for kind, start, end, new_start, new_end in differences
         if kind != "equal"
     ]

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 
-from coursework.fixes.subject import is_typed_in, variables
+from coursework.fixes.working import is_typed_in, variables
 from coursework.notebook.master import Question
 from coursework.notebook.statements import Statement
 
@@ -44,7 +44,8 @@ def _numbered_items(function: ast.FunctionDef, name: str) -> list[str]:
     for node in ast.walk(function):
         match node:
             case ast.Subscript(ast.Name(owner), ast.Constant(int()) | ast.Tuple([_, ast.Constant(int())])):
-                items |= {ast.unparse(node)} if owner == name else set()
+                if owner == name:
+                    items.add(ast.unparse(node))
             case ast.Subscript(ast.Name(owner)) if owner == name:
                 return []
     return sorted(items)

@@ -4,49 +4,54 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from coursework.fixes.edits import Code, Cost, Edit, size
-from coursework.fixes.expressions import SYMBOLS
+from coursework.fixes.code import Code, size
+from coursework.fixes.edits import Cost, Edit, replacement
 from coursework.fixes.moves import LOOPS, moved_lines
+from coursework.fixes.operators import COMPARISON, PRODUCT, SYMBOLS
 from coursework.fixes.returns import added_returns, is_print
 
 LARGEST_DELETION = 14
+GIVES_NONE = "This call changes its object, and gives None."
 
 
 def changed_lines(code: Code) -> Iterator[Edit]:
     for node in [code.tree, *code.nodes]:
         if isinstance(node, ast.FunctionDef):
             yield from added_returns(code, node)
-            yield from _openings(code, node)
-        for field in ("body", "orelse"):
-            body = getattr(node, field, None)
-            if isinstance(body, list) and (body := [s for s in body if s in code.parent]):
-                yield from moved_lines(code, node, body)
+            yield from _first_lines(code, node)
+        for body in (getattr(node, "body", None), getattr(node, "orelse", None)):
+            if isinstance(body, list) and (statements := code.without_docstrings(body)):
+                yield from moved_lines(code, node, statements)
         if isinstance(node, ast.stmt):
-            yield from _rewrites(code, node)
+            yield from _deletions(code, node)
+            yield from _assignments(code, node)
+            yield from _unused_values(code, node)
+            yield from _control_flow(code, node)
 
 
 def deletion(code: Code, statement: Any, why: str, rank: float, cost: Cost = Cost.SLIP) -> Edit:
-    parent = code.parent[statement]
+    parent, habit = code.parent[statement], f"without {code.text(statement)}"
     siblings = parent.body if statement in getattr(parent, "body", ()) else getattr(parent, "orelse", ())
     start, end = code.whole_lines(statement)
     if len(siblings) == 1 or code.source[start : code.span(statement)[0]].strip():
-        return code.replace(statement, "pass", why, rank, f"without {code.text(statement)}", cost=cost)
-    return Edit(((start, end + 1, ""),), why, rank, f"without {code.text(statement)}", cost)
+        return code.replace(statement, "pass", why, rank, habit, cost=cost)
+    return replacement((start, end + 1), "", why, rank, habit, cost)
 
 
 def first_values(code: Code, name: str) -> Iterator[Edit]:
     """A function uses a variable before giving it a value."""
-    functions = [code.scope[node] for node in code.nodes if isinstance(node, ast.Name) and node.id == name]
-    for function in [function for function in dict.fromkeys(functions) if function is not code.tree]:
-        first = next(statement for statement in function.body if statement in code.parent)
-        lengths = [f"len({parameter})" for parameter in code.parameters(function)]
-        for value in ("0", "[]", "False", "()", *lengths):
-            why = f"`{name}` is used before it has a value."
-            yield code.insert(first, f"{name} = {value}", why, 2.2, f"first value {value}")
+    why = f"`{name}` is used before it has a value."
+    for function in dict.fromkeys(code.scope[use] for use in code.uses(name)):
+        if function is not code.tree:
+            first = code.without_docstrings(function.body)[0]
+            lengths = [f"len({parameter})" for parameter in code.parameters(function)]
+            for value in ("0", "[]", "False", "()", *lengths):
+                yield code.insert(first, f"{name} = {value}", why, 2.2, f"first value {value}")
 
 
-def _openings(code: Code, function: ast.FunctionDef) -> Iterator[Edit]:
-    first = next((statement for statement in function.body if statement in code.parent), None)
+def _first_lines(code: Code, function: ast.FunctionDef) -> Iterator[Edit]:
+    """A new first line deals with an empty argument, or takes a copy of one."""
+    first = next(iter(code.without_docstrings(function.body)), None)
     if first is None or first.lineno == function.lineno:
         return
     for name in code.parameters(function):
@@ -60,111 +65,92 @@ def _openings(code: Code, function: ast.FunctionDef) -> Iterator[Edit]:
             yield code.insert(first, f"{name} = np.array({name}, dtype=float)", why, 3.5, "{}.copy()")
 
 
-def _rewrites(code: Code, statement: Any) -> Iterator[Edit]:
-    text = code.text(statement)
-    if (
-        size(statement) <= LARGEST_DELETION
-        and not isinstance(statement, ast.Pass | ast.FunctionDef)
-        and not is_print(statement)
-    ):
-        is_stub = "NotImplementedError" in text
-        why = (
-            "The stub's `raise` is still here, so nothing after it runs."
-            if is_stub
-            else "This line does not belong here."
-        )
-        yield deletion(code, statement, why, 0 if is_stub else 3.2, Cost.FORM if is_stub else Cost.SLIP)
+def _deletions(code: Code, statement: ast.stmt) -> Iterator[Edit]:
+    if isinstance(statement, ast.Pass | ast.FunctionDef) or is_print(statement):
+        return
+    if size(statement) > LARGEST_DELETION:
+        return
+    if "NotImplementedError" in code.text(statement):
+        why = "The stub's `raise` is still here, so nothing after it runs."
+        yield deletion(code, statement, why, 0, Cost.FORM)
+    else:
+        yield deletion(code, statement, "This line does not belong here.", 3.2)
+
+
+def _assignments(code: Code, statement: ast.stmt) -> Iterator[Edit]:
     match statement:
-        case ast.Expr(ast.BinOp(ast.Name(name), ast.Sub(), value)):
-            yield code.replace(
-                statement, f"{name} = {code.text(value)}", "This should be `=`, and not `-`.", 1
-            )
-        case ast.While(test):
-            for name in code.variables(statement):
-                for limit in [p for p in code.parameters(statement) if p != name]:
-                    why = f"The loop should go on until `{name}` has `{limit}` items."
-                    yield code.replace(test, f"len({name}) < {limit}", why, 4, binds=6)
         case ast.AugAssign(target, op, value) if type(op) in SYMBOLS:
             name, symbol = code.text(target), SYMBOLS[type(op)]
             why = (
                 f"`{symbol}=` changes `{name}` in place, and so changes every other name for the same object."
             )
-            yield code.replace(
-                statement, f"{name} = {name} {symbol} {code.text(value, 12)}", why, 2, "in place"
-            )
-            yield code.replace(
-                statement, f"{name} = {code.text(value)}", f"This should be `=`, and not `{symbol}=`.", 4
-            )
+            text = f"{name} = {name} {symbol} {code.text(value, PRODUCT)}"
+            yield code.replace(statement, text, why, 2, "in place")
+            why = f"This should be `=`, and not `{symbol}=`."
+            yield code.replace(statement, f"{name} = {code.text(value)}", why, 4)
             if isinstance(value, ast.Call):
-                yield code.replace(
-                    statement,
-                    code.text(value),
-                    "This call changes its object, and gives None.",
-                    3,
-                    "gives None",
-                )
+                yield code.replace(statement, code.text(value), GIVES_NONE, 3, "gives None")
         case ast.Assign([target], value):
-            name = code.text(target)
-            why = f"This replaces `{name}` on each turn, and should add to it."
+            name, text = code.text(target), code.text(value)
             if isinstance(code.parent[statement], (*LOOPS, ast.If)):
-                yield code.replace(statement, f"{name} += {code.text(value)}", why, 3.5, "accumulate")
-            if isinstance(value, ast.Name | ast.Subscript):
-                yield code.replace(
-                    statement, f"{code.text(value)} = {name}", "This assignment is the wrong way round.", 3.5
-                )
-            if (
-                isinstance(value, ast.Call)
-                and isinstance(value.func, ast.Attribute)
-                and code.text(value.func.value) == name
-            ):
-                yield code.replace(
-                    statement,
-                    code.text(value),
-                    "This call changes its object, and gives None.",
-                    2,
-                    "gives None",
-                )
-        case ast.Expr(
+                why = f"This replaces `{name}` on each turn, and should add to it."
+                yield code.replace(statement, f"{name} += {text}", why, 3.5, "accumulate")
+            match value:
+                case ast.Name() | ast.Subscript():
+                    why = "This assignment is the wrong way round."
+                    yield code.replace(statement, f"{text} = {name}", why, 3.5)
+                case ast.Call(ast.Attribute(owner)) if code.text(owner) == name:
+                    yield code.replace(statement, text, GIVES_NONE, 2, "gives None")
+
+
+def _unused_values(code: Code, statement: ast.stmt) -> Iterator[Edit]:
+    """An expression that stands alone may have been meant as an assignment."""
+    if not isinstance(statement, ast.Expr) or is_print(statement):
+        return
+    match statement.value:
+        case ast.BinOp(ast.Name(name), ast.Sub(), value):
+            yield code.replace(
+                statement, f"{name} = {code.text(value)}", "This should be `=`, and not `-`.", 1
+            )
+        case (
             ast.Call(ast.Attribute(ast.Name(name)))
             | ast.Call(ast.Name(), [ast.Name(name), *_])
             | ast.BinOp(ast.Name(name))
         ):
-            if not is_print(statement):
-                yield code.replace(
-                    statement,
-                    f"{name} = {text}",
-                    "This makes a new value, which is never kept.",
-                    2.5,
-                    "not kept",
-                )
-        case ast.Expr(ast.Compare(left, [ast.Eq()], [right])):
-            yield code.replace(
-                statement,
-                f"{code.text(left)} = {code.text(right)}",
-                "`==` compares. To assign, use `=`.",
-                0.5,
-                "==",
-            )
+            why = "This makes a new value, which is never kept."
+            yield code.replace(statement, f"{name} = {code.text(statement)}", why, 2.5, "not kept")
+        case ast.Compare(left, [ast.Eq()], [right]):
+            why = "`==` compares. To assign, use `=`."
+            yield code.replace(statement, f"{code.text(left)} = {code.text(right)}", why, 0.5, "==")
+
+
+def _control_flow(code: Code, statement: ast.stmt) -> Iterator[Edit]:
+    match statement:
+        case ast.While(test):
+            for name in code.variables(statement):
+                for limit in [parameter for parameter in code.parameters(statement) if parameter != name]:
+                    why = f"The loop should go on until `{name}` has `{limit}` items."
+                    yield code.replace(test, f"len({name}) < {limit}", why, 4, binds=COMPARISON)
         case ast.Return(
             ast.Call(ast.Attribute(ast.Name(name), "sort" | "reverse" | "append" | "extend")) as call
         ):
-            new = f"{code.text(call)}\n{code.indent(statement)}return {name}"
-            yield code.replace(
-                statement, new, "This call changes its object, and gives None.", 1, "gives None"
-            )
+            text = f"{code.text(call)}\n{code.indent(statement)}return {name}"
+            yield code.replace(statement, text, GIVES_NONE, 1, "gives None")
         case ast.Break() | ast.Continue():
-            other = "continue" if text == "break" else "break"
-            yield code.replace(statement, other, f"This should be `{other}`, and not `{text}`.", 3)
-        case ast.If(body=[*_, last], orelse=orelse):
-            start = code.span(statement)[0]
-            old = "elif" if text.startswith("elif") else "if"
-            for new in ["if"] if old == "elif" else ["elif", *["while"] * (not orelse)]:
-                yield Edit(
-                    ((start, start + len(old), new),), f"This should be `{new}`, and not `{old}`.", 4, new
-                )
-            if isinstance(code.parent[statement], LOOPS) and not isinstance(
-                last, ast.Return | ast.Break | ast.Continue
-            ):
-                yield code.insert(
-                    last, "break", "The loop has to stop once this is found.", 3.5, "break", after=True
-                )
+            old = code.text(statement)
+            new = "continue" if old == "break" else "break"
+            yield code.replace(statement, new, f"This should be `{new}`, and not `{old}`.", 3)
+        case ast.If():
+            yield from _branches(code, statement)
+
+
+def _branches(code: Code, branch: ast.If) -> Iterator[Edit]:
+    start, last = code.span(branch)[0], branch.body[-1]
+    if code.source.startswith("elif", start):
+        old, others = "elif", ["if"]
+    else:
+        old, others = "if", ["elif"] if branch.orelse else ["elif", "while"]
+    for new in others:
+        yield replacement((start, start + len(old)), new, f"This should be `{new}`, and not `{old}`.", 4, new)
+    if isinstance(code.parent[branch], LOOPS) and not isinstance(last, ast.Return | ast.Break | ast.Continue):
+        yield code.insert(last, "break", "The loop has to stop once this is found.", 3.5, "break", after=True)

@@ -13,8 +13,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from numbers import Real
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
+from coursework.fixes.trial import NOT_MEASURED, OUT_OF_TIME, PER_CHECK, Trial
 from coursework.marking.last_value import mark_for
 from coursework.notebook.statements import STATEMENT_START
 from coursework.sandbox import bridge, chance, figures, wire_arrays
@@ -27,21 +28,6 @@ ASSERT = re.compile(r"^([ \t]+)assert\b", re.MULTILINE)
 NEVER_ENDS = "Nothing inside the loop makes it stop."
 BULKY = ("ndarray", "DataFrame", "Series")
 CANDIDATE = "<cell candidate"
-
-
-class Trial(NamedTuple):
-    progress: int = 0
-    """How far through the tests it got. It is -1 if only the check that failed before was tried."""
-    failed: int = -1
-    """The first statement to fail, among those that run after the answer. It is -1 if none did."""
-    error: str = ""
-    message: str = ""
-    line: int = 0
-    """The line of the candidate that raised the error, or 0."""
-    turns: int = 0
-    """How many times its loops went round."""
-    calls: int = 0
-    """How many calls it made, if they were counted."""
 
 
 class Endless(BaseException):
@@ -81,7 +67,7 @@ class Screen:
 
     def _overrun(self, *_: object) -> None:
         if self.is_running:
-            self.turns += 10**6  # Such a candidate is as dear as any.
+            self.turns += OUT_OF_TIME
             raise Endless(NEVER_ENDS)
 
     def _turn(self) -> bool:
@@ -135,7 +121,7 @@ class Screen:
             except SyntaxError:  # A line at the margin may be inside a string, or follow a decorator.
                 pieces = list(self._pieces(source, split=False))
         except (SyntaxError, ValueError):
-            return Trial(-1, 0, "SyntaxError")
+            return Trial(NOT_MEASURED, 0, "SyntaxError")
         self._restore(source)
         self.turns = self.asserts = passed = 0
         errors = [error for _, code in pieces if (error := self._error_in(code, self.names))]
@@ -145,24 +131,21 @@ class Screen:
             error = self._error_in(code, names, marks)
             if not is_a_test:
                 self.names.update({name: names[name] for name in code.co_names if name in names})
-            if not (error and is_a_test):
-                passed, errors = passed + (not error), [*errors, error] if error else errors
-                continue
-            first = first or (position, errors[0] if errors and type(error) is NameError else error)
-            if isinstance(error, Endless):
-                break
+            if not error:
+                passed += 1
+            elif not is_a_test:
+                errors.append(error)
+            else:
+                # A test that lacks a name is explained by the earlier error that left the name undefined.
+                first = first or (position, errors[0] if errors and type(error) is NameError else error)
+                if isinstance(error, Endless):
+                    break
         if not first:
-            return Trial(passed * 100, turns=self.turns)
+            return Trial(passed * PER_CHECK, turns=self.turns)
         position, error = first
-        starts = {code.co_filename: line for line, code in pieces}
-        lines = [
-            starts[f.f_code.co_filename] + n
-            for f, n in traceback.walk_tb(error.__traceback__)
-            if f.f_code.co_filename in starts
-        ]
-        kind = type(error).__name__
-        progress = passed * 100 + min(self.asserts, 99)
-        return Trial(progress, position, kind, str(error)[:200], lines[-1] if lines else 0, self.turns)
+        progress = passed * PER_CHECK + min(self.asserts, PER_CHECK - 1)
+        kind, message = type(error).__name__, str(error)[:200]
+        return Trial(progress, position, kind, message, _line_of(error, pieces), self.turns)
 
     def _error_in(
         self, code: CodeType, names: dict[str, Any], marks: float | None = None
@@ -189,13 +172,20 @@ class Screen:
             signal.setitimer(signal.ITIMER_PROF, seconds, 0.02)
             with profile if count_calls else contextlib.nullcontext():
                 trial = self.run(source, first) if first else Trial()
-                trial = trial._replace(progress=-1) if trial.failed >= 0 else self.run(source, every)
+                trial = self.run(source, every) if trial.passed else trial._replace(progress=NOT_MEASURED)
             signal.setitimer(signal.ITIMER_PROF, 0)
             calls = self.bulk + sum(function.callcount for function in profile.getstats())
             trials.append(tuple(trial._replace(calls=calls)))
-            if trial.failed < 0:
+            if trial.passed:
                 break
         return trials
+
+
+def _line_of(error: BaseException, pieces: list[tuple[int, CodeType]]) -> int:
+    """The candidate's last line in an error's traceback, or 0."""
+    starts = {code.co_filename: line for line, code in pieces}
+    frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    return next((starts[file] + line for file, line in reversed(frames) if file in starts), 0)
 
 
 def lend(shell: Any, expected: dict[Any, object]) -> None:

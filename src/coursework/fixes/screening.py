@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 
 from coursework.fixes import screen
-from coursework.fixes.screen import Trial
 from coursework.fixes.subject import Subject
+from coursework.fixes.trial import NOT_MEASURED, PER_CHECK, Trial
 from coursework.marking.attempts import Attempts
 from coursework.marking.runner import Process
 from coursework.notebook.statements import free
@@ -17,7 +17,7 @@ from coursework.sandbox.session import Session
 SECONDS_FOR_ONE, SECONDS_FOR_ALL = 1.5, 90.0
 """For one candidate, and for all of a notebook's. Only code that the count of turns cannot stop comes near these."""
 MOST_LOSSES = 2
-LOST = Trial(-1, 0, "Endless")
+KILLED_ITS_PROCESS = Trial(NOT_MEASURED, 0, "Endless")
 
 
 class Screening:
@@ -37,7 +37,7 @@ class Screening:
         self.seconds = 0.05 if self.subject.packages <= sys.stdlib_module_names else 0.6
         if trial.error != "Endless":
             self.seconds += 10 * (self.runner.seconds_searching - before)
-            self.most_turns = max(self.most_turns, 3 * trial.turns // max(1, trial.progress // 100))
+            self.most_turns = max(self.most_turns, 3 * trial.turns // max(1, trial.progress // PER_CHECK))
         return trial
 
     def trials(self, sources: list[str], first: Sequence[int] = ()) -> list[Trial]:
@@ -55,17 +55,16 @@ class Screening:
         try:
             reply = session.ask("apply", screen.screen, sources, first, most_turns, self.seconds, count_calls)
             trials = [Trial(*values) for values in reply.value][: len(sources)]
-            if trials and all(list(map(type, trial)) == list(map(type, LOST)) for trial in trials):
-                return [
-                    trial._replace(failed=min(trial.failed, len(self.subject.after) - 1)) for trial in trials
-                ]
+            if trials and all(map(_has_the_right_types, trials)):
+                last = len(self.subject.after) - 1
+                return [trial._replace(failed=min(trial.failed, last)) for trial in trials]
         except (Stopped, TypeError):
             pass
         finally:
             self.runner.seconds_searching += session.meter.used
         self.losses += 1
         self.close()
-        return [LOST] * len(sources)
+        return [KILLED_ITS_PROCESS] * len(sources)
 
     def _session(self) -> Session:
         """A process that has run everything above the answer, and holds the tests."""
@@ -87,9 +86,8 @@ class Screening:
             *re.findall(r"\w+", subject.source),
             *free([*subject.question.solution, *(s for _, s in subject.after)]),
         }
-        is_random = any(
-            "random" in text or "sample" in text for text in [subject.source, *(c[0] for c in checks)]
-        )
+        texts = [subject.source, *(statement.text for _, statement in subject.after)]
+        is_random = any("random" in text or "sample" in text for text in texts)
         session = self.process.session(len(subject.before))
         session.ask("apply", screen.begin, checks, sorted(used), is_random, not subject.inside)
         return session
@@ -98,3 +96,7 @@ class Screening:
         if self.process:
             self.process.close()
         self.process = None
+
+
+def _has_the_right_types(trial: Trial) -> bool:
+    return list(map(type, trial)) == list(map(type, Trial()))

@@ -18,7 +18,8 @@ def nodes_of(source: str) -> list[str]:
         values = [value for _, value in ast.iter_fields(node) if isinstance(value, str | int | float)]
         yield f"{type(node).__name__}{values}"
         for child in ast.iter_child_nodes(node):
-            yield from () if isinstance(child, ast.expr_context) else labels(child)
+            if not isinstance(child, ast.expr_context):
+                yield from labels(child)
 
     return [label for statement in parse(source) for label in labels(statement.node)]
 

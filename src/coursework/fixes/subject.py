@@ -5,8 +5,9 @@ import builtins
 import re
 from dataclasses import replace
 
-from coursework.fixes.names import alike
+from coursework.fixes.spelling import alike
 from coursework.fixes.syntax import syntax_error
+from coursework.fixes.working import has_work
 from coursework.marking import plan
 from coursework.marking.follow_through import Best
 from coursework.notebook.dialects import as_plain_python
@@ -15,7 +16,6 @@ from coursework.notebook.master import Kind, Question
 from coursework.notebook.statements import Statement, bound, first_error, free, parse
 from coursework.recovery.blocks import Block
 
-ONLY_SPELL_NUMBERS = {"np", "math", "float", "round"}
 PART = "\n#<part>\n"
 
 
@@ -30,65 +30,53 @@ class Subject:
         self.own = [block for block in self.blocks if block.answers(question) and block.source]
         self.answer = "\n\n".join(block.source.strip("\n") for block in self.own)
         statements = [statement for block in self.own for statement in block.statements]
-        steps = list(plan.with_substitutions(self.blocks, best.replaced, inside=True))
-        at = max((n + 1 for n, step in enumerate(steps) if step.block in self.own), default=0)
-        # An edit may bring in any name that the model answer uses, that a broken line mentions, or that is misspelt.
-        mentioned = {word for s in statements if s.error for word in re.findall(r"\w+", s.text)}
-        self.known = bound(
-            s for block in self.blocks if block.kind is not Kind.TEST for s in block.statements
-        )
-        mentioned.update(
-            *(
-                alike(name, self.known, least=60)
-                for name in free(statements) - self.known - set(vars(builtins))
-            )
-        )
-        every = replace(
-            statement_using(free(question.solution) | free(statements) | mentioned),
-            binds=question.asked | bound(statements),
-        )
-        steps = [
-            step
-            for step in [*steps[:at], plan.Step(Block(""), every), *steps[at:]]
-            if step.block not in self.own
-        ]
-        steps = plan.Plan(steps, inside=True).slice(
-            lambda step: step.statement is every or step.block.cell in question.tests,
-            also=lambda step: inside and not plan.is_spare(step.block, best.replaced),
-        )
-        at = next(n for n, step in enumerate(steps) if step.statement is every)
-        self.before, self.after = steps[:at], steps[at + 1 :]
-        self.graph = plan.Plan(self.after, inside=True).graph
-        self.parameters = [
-            n.arg
-            for _, s in self.before
-            if s.is_definition and s.binds & free(statements)
-            for n in ast.walk(s.node)
-            if isinstance(n, ast.arg)
-        ]
+        self.known = bound(s for b in self.blocks if b.kind is not Kind.TEST for s in b.statements)
+        """The names that the notebook defines outside its tests."""
         imports = [s.text for block in self.blocks if block.cell for s in block.statements if s.is_import]
         self.packages = set(re.findall(r"^(?:from|import) (\w+)", "\n".join(imports), re.MULTILINE))
-        asked = {
-            name
-            for block in self.blocks
-            if block.kind is Kind.ANSWER and block.question
-            for name in block.question.asked
-        }
-        self.helpers = [
+        self.before, self.after = _without_answer(
+            question, best, self.own, self._stand_in(statements), inside
+        )
+        self.graph = plan.Plan(self.after, inside=True).graph
+        called = [s.node for _, s in self.before if s.is_definition and s.binds & free(statements)]
+        self.parameters = [n.arg for node in called for n in ast.walk(node) if isinstance(n, ast.arg)]
+        """The parameters of the earlier functions that the answer uses."""
+        self.helpers = self._helpers()
+        self.display_lines: list[str] = []
+        self.source = PART.join([*(step.statement.text for step in self.helpers), self._editable(statements)])
+
+    def _stand_in(self, statements: list[Statement]) -> Statement:
+        """A statement that reads and defines every name that an edited answer might.
+
+        An edit may bring in a name that the model answer uses, that a broken line mentions, or that was misspelt.
+        """
+        reads = {*free(self.question.solution), *free(statements)}
+        reads.update(word for s in statements if s.error for word in re.findall(r"\w+", s.text))
+        for name in free(statements) - self.known - set(vars(builtins)):
+            reads.update(alike(name, self.known, least=60))
+        return replace(statement_using(frozenset(reads)), binds=self.question.asked | bound(statements))
+
+    def _helpers(self) -> list[plan.Step]:
+        """The student's own functions that the answer needs, apart from those that a question asks for."""
+        questions = [block.question for block in self.blocks if block.kind is Kind.ANSWER and block.question]
+        asked = {name for question in questions for name in question.asked}
+        return [
             step
             for step in self.before
             if not step.block.cell and step.statement.is_definition and not step.statement.binds & asked
         ]
+
+    def _editable(self, statements: list[Statement]) -> str:
+        """The answer as plain Python. Each line that only displays is moved to `display_lines`."""
         is_a_dialect = "get_ipython" in free(statements) or (
             syntax_error(self.answer) and not first_error(statements)
         )
         text = as_plain_python(self.answer) if is_a_dialect else self.answer
-        self.display_lines = (
-            [] if inside else [s.text for s in parse(text) if self._only_displays(s, statements)]
-        )
+        if not self.inside:
+            self.display_lines = [s.text for s in parse(text) if self._only_displays(s, statements)]
         for number, line in enumerate(self.display_lines):
             text = f"\n{text}\n".replace(f"\n{line}\n", f"\n#<display {number}>\n", 1)[1:-1]
-        self.source = PART.join([*(step.statement.text for step in self.helpers), text])
+        return text
 
     def _only_displays(self, statement: Statement, statements: list[Statement]) -> bool:
         """While a name that was asked for is missing, any line may be the one that works it out."""
@@ -104,17 +92,7 @@ class Subject:
 
     @property
     def has_work(self) -> bool:
-        """An answer whose results are typed in, or that ignores what it is given, is never the start of a fix."""
-        statements = parse(self.parts(self.source)[-1])
-        if first_error(statements):
-            return True
-        if functions := [s.node for s in statements if isinstance(s.node, ast.FunctionDef)]:
-            return not all(map(is_typed_in, functions))
-        nodes = [node for statement in statements for node in ast.walk(statement.node)]
-        is_built = any(
-            isinstance(node, ast.BinOp | ast.List | ast.Dict | ast.ClassDef | ast.Lambda) for node in nodes
-        )
-        return is_built or bool(free(statements) - ONLY_SPELL_NUMBERS)
+        return has_work(parse(self.parts(self.source)[-1]))
 
     def names_read_by(self, position: int) -> set[str]:
         needed = self.graph.needed_by([position]) if 0 <= position < len(self.after) else ()
@@ -126,9 +104,8 @@ class Subject:
 
     def parts(self, source: str) -> list[str]:
         """An edited source as the text of each helper, and then of the answer with its display lines put back."""
-        return re.sub(r"#<display (\d+)>", lambda found: self.display_lines[int(found[1])], source).split(
-            PART
-        )
+        whole = re.sub(r"#<display (\d+)>", lambda found: self.display_lines[int(found[1])], source)
+        return whole.split(PART)
 
     def notebook(self, source: str, aliases: list[str]) -> list[Block]:
         """The whole notebook with this edited source in it."""
@@ -148,20 +125,16 @@ class Subject:
         return [changed.get(block, block) for block in self.blocks]
 
 
-def variables(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} - ONLY_SPELL_NUMBERS
-
-
-def is_typed_in(function: ast.FunctionDef) -> bool:
-    """Whether it takes arguments, and yet uses no variable or always returns a value that was typed."""
-    returns = [node for node in ast.walk(function) if isinstance(node, ast.Return)]
-    match function.body[-2:]:
-        case [ast.Assign([ast.Name(name)], value), ast.Return(ast.Name(returned))] if name == returned:
-            is_fixed = not variables(value)
-        case [*_, ast.Return(ast.expr() as value)]:
-            is_fixed = not variables(value) and any(
-                type(getattr(n, "value", 0)) is float for n in ast.walk(value)
-            )
-        case _:
-            is_fixed = False
-    return bool(function.args.args) and (not variables(function) or (is_fixed and len(returns) == 1))
+def _without_answer(
+    question: Question, best: Best, own: list[Block], stand_in: Statement, inside: bool
+) -> tuple[list[plan.Step], list[plan.Step]]:
+    """The steps before the answer and those after it, as far as the tests and the stand-in for the answer need them."""
+    steps = list(plan.with_substitutions(best.blocks, best.replaced, inside=True))
+    at = max((n + 1 for n, step in enumerate(steps) if step.block in own), default=0)
+    steps.insert(at, plan.Step(Block(""), stand_in))
+    steps = plan.Plan([step for step in steps if step.block not in own], inside=True).slice(
+        lambda step: step.statement is stand_in or step.block.cell in question.tests,
+        also=lambda step: inside and not plan.is_spare(step.block, best.replaced),
+    )
+    at = next(n for n, step in enumerate(steps) if step.statement is stand_in)
+    return steps[:at], steps[at + 1 :]

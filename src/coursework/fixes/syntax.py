@@ -6,11 +6,15 @@ import warnings
 from collections.abc import Iterator
 from itertools import accumulate
 
-from coursework.fixes.edits import Edit
+from coursework.fixes.edits import Edit, replacement
 
 CLOSING = {"(": ")", "[": "]", "{": "}"}
 HEADER = re.compile(r"\s*(def|for|while|if|elif|else|try|except|finally|with|class)\b")
 CODE = re.compile(r"""(?:[^#"']|"[^"]*"|'[^']*'|["'])*""")
+"""The part of a line that comes before its comment."""
+START_OF_VALUE = re.compile(r"(?<![\w.])(?=[\w(])")
+END_OF_VALUE = re.compile(r"(?<=[\w)\]\"'])(?= *([-+*/@,:)\].]|$))")
+LONGEST_LINE = 500
 MISTYPED = [
     (r"[“”]", '"', "Python needs straight quotation marks."),
     (r"[‘’]", "'", "Python needs straight quotation marks."),
@@ -31,6 +35,7 @@ MISTYPED = [
     (r"^(\s*)(Return|retrun|retun|reutrn)\b", r"\1return", "`return` is misspelt."),
     (r"\blambda\b(?= *[,)=*])", "lambda_", "`lambda` is a word of Python's own, and cannot be a name."),
 ]
+"""Each has a pattern, what replaces it wherever it is in a line, and the reason."""
 AT_ONE_PLACE = [
     (r"(?<![=!<>])=(?!=)", "==", "A comparison needs `==`, since `=` assigns."),
     (r"(?<=\d)(?=[A-Za-z(])|(?<=\))(?=\w)", " * ", "A product needs its `*`."),
@@ -42,6 +47,7 @@ AT_ONE_PLACE = [
     (r"(?<=\w)(?=[,)\]]|$)", '"', "A quotation mark is missing."),
     (r"(?<=\w)(?=[,)\]]|$)", "'", "A quotation mark is missing."),
 ]
+"""These patterns also match right code, so each match is tried by itself."""
 
 
 def syntax_error(source: str) -> SyntaxError | None:
@@ -62,50 +68,56 @@ def repairs(source: str, error: SyntaxError) -> Iterator[Edit]:
     at = min(error.lineno or 1, len(lines)) - 1
     above = [n for n in range(at) if lines[n].strip() and not lines[n].lstrip().startswith("#")]
     if "\t" in source:
-        yield Edit(((0, len(source), source.replace("\t", "    ")),), "Tabs and spaces are mixed.", 1, "tabs")
+        yield replacement(
+            (0, len(source)), source.replace("\t", "    "), "Tabs and spaces are mixed.", 1, "tabs"
+        )
     for distance, number in enumerate([at, *reversed(above[-2:])]):
-        code = CODE.match(lines[number])[0].rstrip()  # type: ignore[index]
-        for text, why, rank in _variants(code[:500]) if len(code) <= 500 else ():
-            yield Edit(((starts[number], starts[number] + len(code), text),), why, rank + distance, why)
-    depths = {len(lines[n]) - len(lines[n].lstrip()) for n in above} | {0}
-    now = len(lines[at]) - len(lines[at].lstrip())
-    nearest = len(lines[above[-1]]) - len(lines[above[-1]].lstrip()) if above else 0
-    run = next(
-        (n for n in range(at, len(lines)) if lines[n].strip() and not lines[n].startswith(" " * now)),
-        len(lines),
-    )
-    for depth in sorted(depths | {nearest + 4}, key=lambda depth: (abs(depth - now), -depth)):
-        for end in dict.fromkeys([at + 1, run]):
-            moved = "\n".join(" " * depth + line[now:] if line.strip() else line for line in lines[at:end])
-            rank = 1 if isinstance(error, IndentationError) or "outside" in str(error.msg) else 4
-            yield Edit(
-                ((starts[at], starts[end] - 1, moved),), "The indentation is wrong here.", rank, "indentation"
-            )
+        code = CODE.findall(lines[number])[0].rstrip()
+        if len(code) <= LONGEST_LINE:
+            for text, why, rank in _variants(code):
+                yield replacement(
+                    (starts[number], starts[number] + len(code)), text, why, rank + distance, why
+                )
+    rank = 1 if isinstance(error, IndentationError) or "outside" in str(error.msg) else 4
+    for moved in _reindented(lines[at:], [_depth(lines[n]) for n in above]):
+        span = starts[at], starts[at + len(moved)] - 1
+        yield replacement(span, "\n".join(moved), "The indentation is wrong here.", rank, "indentation")
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _reindented(lines: list[str], depths_above: list[int]) -> Iterator[list[str]]:
+    """The first line, alone and with the rest of its block, at each depth that the lines above it allow."""
+    now = _depth(lines[0])
+    outside = (n for n, line in enumerate(lines) if line.strip() and not line.startswith(" " * now))
+    block = next(outside, len(lines))
+    deeper = 4 + (depths_above[-1] if depths_above else 0)
+    for depth in sorted({0, *depths_above, deeper}, key=lambda depth: (abs(depth - now), -depth)):
+        for count in dict.fromkeys([1, block]):
+            yield [" " * depth + line[now:] if line.strip() else line for line in lines[:count]]
 
 
 def _variants(code: str) -> Iterator[tuple[str, str, float]]:
-    is_header = bool(HEADER.match(code))
-    if is_header and not code.endswith(":"):
+    """What a line may have been meant to be, with the reason and the rank of each."""
+    if HEADER.match(code) and not code.endswith(":"):
         yield code.rstrip(";") + ":", "This line needs a colon at its end.", 0
-    for pattern, replacement, why in MISTYPED:
-        if (mended := re.sub(pattern, replacement, code)) != code:
+    for pattern, new, why in MISTYPED:
+        if (mended := re.sub(pattern, new, code)) != code:
             yield mended, why, 0.5
     for opening, closing in CLOSING.items():
-        if (missing := code.count(opening) - code.count(closing)) > 0:
-            places = [found.start() for found in re.finditer(r"(?<=[\w)\]\"'])(?= *([-+*/@,:)\].]|$))", code)]
-            for order, place in enumerate(reversed(places)):
+        missing = code.count(opening) - code.count(closing)
+        if missing > 0:
+            for order, at in enumerate(reversed([found.start() for found in END_OF_VALUE.finditer(code)])):
                 yield (
-                    code[:place] + closing * missing + code[place:],
+                    code[:at] + closing * missing + code[at:],
                     "A closing bracket is missing.",
                     0.5 + order / 50,
                 )
-        if missing < 0:
-            for found in re.finditer(r"(?<![\w.])(?=[\w(])", code):
-                yield (
-                    code[: found.start()] + opening + code[found.start() :],
-                    "An opening bracket is missing.",
-                    2.5,
-                )
-    for pattern, replacement, why in AT_ONE_PLACE:
+        elif missing < 0:
+            for at in [found.start() for found in START_OF_VALUE.finditer(code)]:
+                yield code[:at] + opening + code[at:], "An opening bracket is missing.", 2.5
+    for pattern, new, why in AT_ONE_PLACE:
         for found in reversed(list(re.finditer(pattern, code))):
-            yield code[: found.start()] + replacement + code[found.end() :], why, 2
+            yield code[: found.start()] + new + code[found.end() :], why, 2

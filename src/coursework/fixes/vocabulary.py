@@ -9,56 +9,79 @@ from functools import lru_cache
 from itertools import pairwise
 
 from coursework.fixes import names
+from coursework.fixes.borrowing import borrowed
 from coursework.fixes.calls import changed_calls, renamed_keyword
-from coursework.fixes.edits import Code, Cost, Edit
+from coursework.fixes.code import Code
+from coursework.fixes.edits import Cost, Edit
 from coursework.fixes.expressions import changed_expressions
 from coursework.fixes.lines import changed_lines, deletion, first_values
-from coursework.fixes.model import Model, borrowed
-from coursework.fixes.screen import Trial
+from coursework.fixes.model import Model
 from coursework.fixes.subject import Subject
-from coursework.fixes.wrappings import wrapped_and_unwrapped
+from coursework.fixes.trial import Trial
+from coursework.fixes.wrappings import rewritten_values
 
 MOST_PLACES = 3
 SELF_COMPARED = re.compile(r"(?<![\w.])(\w+) *(?:[<>]=?|[=!]=) *\1(?![\w.\[(])")
-COMMON_WORDS = frozenset(
-    "the this that and not are has its for with from shoul needs here does wrong gave missi probl resul "  # noqa: SIM905
-    "numbe funct which each one have".split()
-)
+COMMON_WORDS = {
+    "the", "this", "that", "and", "not", "are", "has", "its", "for", "with", "from", "shoul", "needs", "here",
+    "does", "wrong", "gave", "missi", "probl", "resul", "numbe", "funct", "which", "each", "one", "have",
+}  # fmt: skip
 """Words are compared by their first five letters."""
-ONLY_HERE = {"ModuleNotFoundError", "PermissionError", "FileNotFoundError", "OSError"}
+TELLING_WORDS = {"float", "int", "axis", "list", "tuple", "loop", "insid", "stop", "empty", "trans"}
+"""Python's own messages mostly repeat the names in the code, so only these words of theirs count."""
+MAY_FAIL_ONLY_HERE = {"ModuleNotFoundError", "PermissionError", "FileNotFoundError", "OSError"}
 
 
 def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[str]) -> list[Edit]:
     """`trial` says how this text failed. `habits` are the mistakes that the student made in earlier answers."""
     code = Code(source)
     model = Model(subject.question.solution, code)
-    line = range(*code.starts[trial.line - 1 : trial.line + 1]) if 0 < trial.line <= len(code.lines) else ()
+    line = range(0)
+    if 0 < trial.line <= len(code.lines):
+        line = range(code.starts[trial.line - 1], code.starts[trial.line])
     edits = list(_for_the_error(subject, code, model, trial))
     for edit in edits:
-        edit.rank -= 3 - 1.5 * any(start in line for start, _, _ in edit.splices)
-    others = [*names.other_names(code, model, subject.known), *changed_expressions(code, model)]
-    others += [*wrapped_and_unwrapped(code, model), *changed_calls(code, model, subject.parameters)]
-    others += [*changed_lines(code), *borrowed(code, model)]
-    if trial.error == "NameError":  # Only an edit to the line that uses the name can get past this.
-        others = [edit for edit in others if any(start in line for start, _, _ in edit.splices)]
-    edits += others
+        edit.rank -= 1.5 if _touches(edit, line) else 3
+    # Only an edit to the line that uses an undefined name can get past it.
+    edits += [
+        e for e in _for_any_answer(subject, code, model) if trial.error != "NameError" or _touches(e, line)
+    ]
     edits += _repeated(edits)
 
     unreached = _unreached(code, subject.names_read_by(trial.failed))
+    edits = [edit for edit in edits if _may_help(edit, unreached) and not _says_nothing(edit, source)]
     hints = _words(trial.message) - _words(" ".join(subject.question.asked))
-    if trial.error != "AssertionError":  # Python's own messages mostly repeat the names in the code.
-        hints = hints & {"float", "int", "axis", "list", "tuple", "loop", "insid", "stop", "empty", "trans"}
+    if trial.error != "AssertionError":
+        hints &= TELLING_WORDS
     # What the model answer says about a piece of code means less the less alike the two answers are.
     weight = 0.4 + model.likeness
     for edit in edits:
-        edit.rank -= weight * model.pull(edit, source) + 3 * (edit.habit in habits)
-        edit.rank -= 1.5 * any(start in line for start, _, _ in edit.splices)
-        edit.rank -= 1.8 * min(2, len(hints & _words(edit.why))) if hints else 0
-    reached = [
-        e for e in edits if e.splices and not all(any(s[0] in span for span in unreached) for s in e.splices)
-    ]
-    reached = [edit for edit in reached if not _says_nothing(edit, source)]
-    return sorted(reached, key=lambda edit: edit.rank)
+        edit.rank -= weight * model.pull(edit, source) + (3 if edit.habit in habits else 0)
+        if line and _touches(edit, line):
+            edit.rank -= 1.5
+        if hints:
+            edit.rank -= 1.8 * min(2, len(hints & _words(edit.why)))
+    return sorted(edits, key=lambda edit: edit.rank)
+
+
+def _for_any_answer(subject: Subject, code: Code, model: Model) -> Iterator[Edit]:
+    yield from names.other_names(code, model, subject.known)
+    yield from changed_expressions(code, model)
+    yield from rewritten_values(code, model)
+    yield from changed_calls(code, model, subject.parameters)
+    yield from changed_lines(code)
+    yield from borrowed(code, model)
+
+
+def _touches(edit: Edit, line: range) -> bool:
+    return any(start in line for start, _, _ in edit.splices)
+
+
+def _may_help(edit: Edit, unreached: list[range]) -> bool:
+    """Whether it changes any code that the failing check runs."""
+    if not unreached:
+        return bool(edit.splices)
+    return any(all(start not in span for span in unreached) for start, _, _ in edit.splices)
 
 
 def _says_nothing(edit: Edit, source: str) -> bool:
@@ -78,40 +101,45 @@ def _words(text: str) -> set[str]:
 
 def _for_the_error(subject: Subject, code: Code, model: Model, trial: Trial) -> Iterator[Edit]:
     """The error's message came from the student's process, so it only picks among names that are already known."""
-    about = [
-        word for word in re.findall(r"'(\w+)'", trial.message) if word in code.words | subject.question.asked
-    ]
-    if trial.error == "NameError" and about and about[0] in subject.question.asked and not trial.line:
-        yield from names.misnamed(code, about[0], subject.question.asked)
-    elif trial.error in ("NameError", "UnboundLocalError") and about:
-        yield from first_values(code, about[0])
-        yield from names.undefined(
-            code, about[0], model, subject.known, subject.packages, subject.start_of_answer(code.source)
-        )
-    elif trial.error == "TypeError" and about and "keyword" in trial.message:
-        yield from renamed_keyword(code, about[0], subject.packages)
-    elif trial.error == "AttributeError" and about:
-        yield from names.misspelt_attribute(code, about[-1], model, subject.packages)
+    asked, packages = subject.question.asked, subject.packages
+    named = [word for word in re.findall(r"'(\w+)'", trial.message) if word in code.words or word in asked]
+    match trial.error, named:
+        case "NameError", [name, *_] if name in asked and not trial.line:
+            yield from names.misnamed(code, name, asked)
+        case "NameError" | "UnboundLocalError", [name, *_]:
+            yield from first_values(code, name)
+            yield from names.never_defined(code, name, model, packages, subject.start_of_answer(code.source))
+            yield from names.misspelt_name(code, name, subject.known)
+        case "TypeError", [name, *_] if "keyword" in trial.message:
+            yield from renamed_keyword(code, name, packages)
+        case "AttributeError", [*_, name]:
+            yield from names.misspelt_attribute(code, name, model, packages)
+    # A name that the notebook does define is missing because its import or its cell cannot run here.
     imported = {part.asname or part.name for part in code.nodes if isinstance(part, ast.alias)}
-    is_unavailable = trial.error == "NameError" and about and about[0] in imported | subject.known
-    for node in code.nodes if trial.error in ONLY_HERE or is_unavailable else ():
-        if isinstance(node, ast.Expr | ast.Import | ast.ImportFrom) and node.lineno <= trial.line <= (
-            node.end_lineno or 0
-        ):
-            yield deletion(
-                code, node, "This line cannot run during marking, and was left out.", -1, Cost.NONE
-            )
+    is_unavailable = trial.error == "NameError" and named and named[0] in imported | subject.known
+    if trial.error in MAY_FAIL_ONLY_HERE or is_unavailable:
+        yield from _left_out(code, trial.line)
+
+
+def _left_out(code: Code, line: int) -> Iterator[Edit]:
+    why = "This line cannot run during marking, and was left out."
+    for node in code.nodes:
+        is_spare = isinstance(node, ast.Expr | ast.Import | ast.ImportFrom)
+        if is_spare and node.lineno <= line <= node.end_lineno:
+            yield deletion(code, node, why, -1, Cost.NONE)
 
 
 def _repeated(edits: list[Edit]) -> list[Edit]:
     """The same edit made at each of the two or three places where it fits."""
     alike = defaultdict(list)
     for edit in edits:
-        alike[edit.habit, edit.why if "`" in edit.why and edit.habit.count("{}") else ""].append(edit)
+        # A wrapping fits almost anywhere, so it is grouped by the expression that its reason quotes.
+        is_a_wrapping = "{}" in edit.habit and "`" in edit.why
+        alike[edit.habit, edit.why if is_a_wrapping else ""].append(edit)
     together = []
-    for group in alike.values():
+    for group in [group for group in alike.values() if 1 < len(group) <= MOST_PLACES]:
         splices = sorted({splice for edit in group for splice in edit.splices})
-        if 1 < len(group) <= MOST_PLACES and all(a[1] <= b[0] and a[0] < b[0] for a, b in pairwise(splices)):
+        if all(start < later and end <= later for (start, end, _), (later, _, _) in pairwise(splices)):
             together.append(replace(group[0], splices=tuple(splices), rank=max(e.rank for e in group) + 0.5))
     return together
 

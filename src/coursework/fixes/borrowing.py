@@ -1,0 +1,64 @@
+"""Edits that put a small piece of the model answer into the student's."""
+
+import ast
+from collections.abc import Iterator
+
+from coursework.fixes.calls import with_keyword
+from coursework.fixes.code import Code, size
+from coursework.fixes.edits import Edit, quoted
+from coursework.fixes.model import LARGEST_PIECE, Model, Piece
+from coursework.fixes.operators import ATOM, PRODUCT, SUM, precedence
+
+
+def borrowed(code: Code, model: Model) -> Iterator[Edit]:
+    pieces: dict[ast.AST, list[Piece]] = {}
+    for node in code.nodes:
+        if not isinstance(node, ast.expr | ast.Expr) or code.is_assigned_to(node):
+            continue
+        if code.is_called(node) or _is_module(node):
+            continue
+        if (scope := code.scope[node]) not in pieces:
+            available = {*code.variables(node), *model.globals}
+            # Other edits already try the model's names and constants.
+            pieces[scope] = [
+                p for p in model.pieces(available) if not isinstance(p.node, ast.Name | ast.Constant)
+            ]
+        for piece in pieces[scope]:
+            if isinstance(piece.node, ast.keyword):
+                if isinstance(node, ast.Call):
+                    yield from with_keyword(code, node, piece.text, 3.5)
+            elif isinstance(piece.node, ast.Expr):
+                if isinstance(node, ast.Expr) and piece.is_whole and piece.text not in code.source:
+                    why = f"The call {quoted(piece.text)} is missing."
+                    yield code.insert(node, piece.text, why, 3.5, piece.text, after=True)
+            elif isinstance(node, ast.expr):
+                yield from _with_method(code, node, model, piece)
+                yield from _with_expression(code, node, model, piece)
+
+
+def _with_method(code: Code, node: ast.expr, model: Model, piece: Piece) -> Iterator[Edit]:
+    match piece.node:
+        case ast.Call(ast.Attribute(owner)) if not (_is_module(owner) or isinstance(node, ast.Constant)):
+            call = piece.text[len(model.code.text(owner, ATOM)) :]
+            if call.startswith("."):
+                why = f"{quoted(code.text(node))} also needs {quoted(call)}."
+                yield code.replace(node, code.text(node, ATOM) + call, why, 4.5, call)
+
+
+def _with_expression(code: Code, node: ast.expr, model: Model, piece: Piece) -> Iterator[Edit]:
+    """The piece in place of the node, or added to it as a term."""
+    if not piece.is_whole or isinstance(piece.node, (ast.Slice, ast.Starred)):
+        return
+    if size(node) <= LARGEST_PIECE and not (model.code.is_called(piece.node) or isinstance(node, ast.Slice)):
+        why = f"This needs {quoted(piece.text)} in place of {quoted(code.text(node))}."
+        yield code.replace(node, piece.text, why, 5.5 + size(piece.node) / 4, binds=precedence(piece.node))
+    match model.code.parent[piece.node]:
+        case ast.BinOp(_, ast.Add() | ast.Sub() as op, right) if code.is_a_result(node):
+            sign = "-" if isinstance(op, ast.Sub) and right is piece.node else "+"
+            term = model.code.text(piece.node, PRODUCT)
+            why = f"The term {quoted(term)} is missing."
+            yield code.replace(node, f"{code.text(node, SUM)} {sign} {term}", why, 4, term)
+
+
+def _is_module(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and node.id in ("np", "pd", "plt", "math")

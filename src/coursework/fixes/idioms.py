@@ -1,0 +1,80 @@
+"""Edits that keep only a part of an expression, or replace an idiom that is often misused."""
+
+import ast
+from collections.abc import Iterator
+
+from coursework.fixes.code import Code
+from coursework.fixes.edits import Cost, Edit, quoted, replacement
+from coursework.fixes.operators import COMPARISON, SYMBOLS, operation, precedence
+
+
+def unwrapped(code: Code, node: ast.expr) -> Iterator[Edit]:
+    for part in _parts(node):
+        text = code.text(part)
+        if isinstance(part, ast.Starred) or text in ("np", "pd"):
+            continue
+        extra = _all_but(text, code.text(node))
+        why, habit, cost = f"{quoted(extra)} does not belong here.", f"without {extra}", Cost.SLIP
+        rank = 1.8 if extra.replace(" ", "") in ("+1", "-1") else 3
+        if isinstance(node, ast.Tuple) and isinstance(code.parent[node], ast.Return):
+            why, rank, cost = f"The question asks for {quoted(text)} alone.", 1.8, Cost.FORM
+        elif operation(node).endswith("reshape"):
+            habit, cost = "ravel", Cost.FORM
+        yield code.replace(node, text, why, rank, habit, binds=precedence(part), cost=cost)
+
+
+def _parts(node: ast.expr) -> list[ast.expr]:
+    """The parts of an expression that could stand in its place."""
+    match node:
+        case ast.BinOp(left, _, right):
+            return [left, right]
+        case ast.BoolOp(values=parts) | ast.Tuple(parts) | ast.List([_] as parts):
+            return parts
+        case ast.UnaryOp(operand=part) | ast.Subscript(part) | ast.Attribute(part, "T" | "values"):
+            return [part]
+        case ast.Call(ast.Attribute(owner) as method, arguments):
+            return [*arguments[:1], owner, method]
+        case ast.Call(function, arguments):
+            return [*arguments[:1], function]
+    return []
+
+
+def _all_but(part: str, whole: str) -> str:
+    """What is lost when only the part is kept, such as `+ 1` or `abs(…)`."""
+    before, _, after = whole.partition(part)
+    if before.strip("( ") and after.strip(") "):
+        return f"{before}…{after}"
+    return before.strip("( ") or after.lstrip(") ")
+
+
+def idioms(code: Code, node: ast.expr) -> Iterator[Edit]:
+    match node:
+        case ast.BinOp(matrix, ast.Pow(), ast.UnaryOp(ast.USub(), ast.Constant(1))):
+            yield _inverse(code, node, matrix)
+        case ast.BinOp(ast.Constant(1), ast.Div(), matrix):
+            yield _inverse(code, node, matrix)
+        case ast.Compare(
+            left, [ast.Eq() | ast.NotEq() as op], [ast.List([]) | ast.Tuple([]) | ast.Constant(None)]
+        ):
+            text = f"len({code.text(left)}) {SYMBOLS[type(op)]} 0"
+            why = "This does not hold for every kind of empty sequence."
+            yield code.replace(node, text, why, 2, "empty", binds=COMPARISON)
+        case ast.Compare(ast.Name() | ast.Subscript() as left, [_], [ast.Name() | ast.Subscript() as right]):
+            splices = tuple((code.span(side)[1], code.span(side)[1], "[1]") for side in (left, right))
+            why = "This compares whole items, and should compare their second parts."
+            yield Edit(splices, why, 3.5, "[1]", is_one_place=True)
+        case ast.Subscript(slice=ast.Slice(lower, upper) as part):
+            for bound in filter(None, (lower, upper)):
+                why = f"The slice should not stop or start at {quoted(code.text(bound))}."
+                yield replacement(code.span(bound), "", why, 3.5, code.text(part))
+        case ast.Call(ast.Attribute(attr="append"), [ast.Name(name) as item]):
+            why = f"Every entry is the same object, which changes later. Store a copy of `{name}`."
+            yield code.replace(item, f"{name}.copy()", why, 4, "{}.copy()")
+        case ast.Attribute(ast.Name("math") as module):
+            why = "`math` works on single numbers. For arrays, use `np`."
+            yield code.replace(module, "np", why, 2, "math")
+
+
+def _inverse(code: Code, node: ast.expr, matrix: ast.expr) -> Edit:
+    why = "This takes the reciprocal of each entry, which is not the inverse of the matrix."
+    return code.replace(node, f"np.linalg.inv({code.text(matrix)})", why, 4, "inverse")

@@ -6,7 +6,6 @@ It only says which candidates are worth proving. Nothing that it prints or retur
 import contextlib
 import cProfile
 import linecache
-import re
 import signal
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,16 +14,13 @@ from numbers import Real
 from types import CodeType, ModuleType
 from typing import Any
 
+from coursework.fixes.counting import with_asserts_counted, with_turns_counted
 from coursework.fixes.trial import NOT_MEASURED, OUT_OF_TIME, PER_CHECK, Trial
 from coursework.marking.last_value import mark_for
 from coursework.notebook.statements import STATEMENT_START
 from coursework.sandbox import bridge, chance, figures, wire_arrays
 from coursework.sandbox.wire import TEST_FILE
 
-WHILE = re.compile(r"^([ \t]*while)\b(.+):[ \t]*(?:#.*)?$", re.MULTILINE)
-FOR = re.compile(r"^([ \t]*for [^:\n]+? in)\b(.+):[ \t]*(?:#.*)?$", re.MULTILINE)
-FUNCTION = re.compile(r"\bdef (\w+)\(")
-ASSERT = re.compile(r"^([ \t]+)assert\b", re.MULTILINE)
 NEVER_ENDS = "Nothing inside the loop makes it stop."
 BULKY = ("ndarray", "DataFrame", "Series")
 CANDIDATE = "<cell candidate"
@@ -50,7 +46,7 @@ class Screen:
         self.shell, self.names, self.is_random = shell, shell.user_ns, is_random
         self.names.update(_turn=self._turn, _turns=self._turns, _asserted=self._asserted)
         self.checks = [
-            (shell.compiled(ASSERT.sub(r"\1_asserted(); assert", text), TEST_FILE), is_a_test, marks)
+            (shell.compiled(with_asserts_counted(text), TEST_FILE), is_a_test, marks)
             for text, is_a_test, marks in checks
         ]
         self.saved = dict(self.names)
@@ -95,12 +91,9 @@ class Screen:
             if text not in self.compiled:
                 name = f"{CANDIDATE} {len(self.compiled)}>"
                 linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
-                counted = FOR.sub(r"\1 _turns((\2)):", WHILE.sub(r"\1 _turn() and (\2):", text))
-                for function in FUNCTION.findall(text):
-                    counted = re.sub(
-                        rf"(?<!def )(?<![\w.]){function}\(", f"(_turn() and {function})(", counted
-                    )
-                self.compiled[text] = compile(counted, name, "exec", self.shell.compile.flags)
+                self.compiled[text] = compile(
+                    with_turns_counted(text), name, "exec", self.shell.compile.flags
+                )
             yield line, self.compiled[text]
             line += text.count("\n") + 1
 

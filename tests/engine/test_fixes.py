@@ -124,3 +124,27 @@ def test_without_the_setting_the_fix_is_shown_and_the_tests_decide(tmp_path):
     result = Engine.of(tmp_path, CELLS).mark({"ada": CASES["habit"][0]})["ada"]
     assert marks(result) == {"mean": 0, "spread": 0, "result": 2}
     assert question(result, "spread").fix.charged_in == ""
+
+
+def test_small_questions_get_the_marks_of_a_careful_marker(tmp_path):
+    choice = ("", 'NAME = ["b", "d"]', 'sorted(NAME) == ["b", "d"]')
+    cases = {
+        "power": ("def NAME(p, q):", "return pow(p, q)", "NAME(2, 3) == 8", "def NAME(p, q):\n    return pow(q, p)", 1),
+        "other_swap": ("def NAME(v):", "return min(v), max(v)", "NAME([3, 1]) == (1, 3)",
+                       "def NAME(v):\n    return max(v), min(v)", 1),
+        "same_swap": ("def NAME(n):", "return pow(n, 3)", "NAME(5) == 125", "def NAME(n):\n    return pow(3, n)", 2),
+        "wrong_choice": (*choice, 'NAME = ["b", "c"]\nprint(NAME)', 0),
+        "wrong_and_broken": (*choice, 'NAME = ["a", "b", "d"', 0),
+        "right_but_broken": (*choice, 'NAME = ["d", "b"', 1),
+        "right_but_misnamed": (*choice, 'mine = ["d", "b"]\nprint(f"{mine}")', 1.5),
+        "area": ("def NAME(r):", 'return "area(" + str(r * r)', 'NAME(3) == "area(9"',
+                 'def NAME(r):\n    return "area(" + str(r / r)', 1),
+    }  # fmt: skip
+    cells, answers = [], {}
+    for name, (*texts, _) in cases.items():
+        header, model, check, answers[name] = (part.replace("NAME", name) for part in texts)
+        cells += [answer(name, solution(model, header)), graded(f"{name}_test", 2, hidden(f"assert {check}"))]
+    result = Engine.of(tmp_path, cells, slip_keeps=0.5).mark({"ada": answers})["ada"]
+    assert marks(result) == {name: case[-1] for name, case in cases.items()}, told(result)
+    assert not question(result, "wrong_choice").fix
+    assert "mine" not in question(result, "right_but_misnamed").fix.source

@@ -1,6 +1,7 @@
 """The vocabulary of edits: each kind of slip has its edit, and no answer makes the vocabulary fail."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -14,15 +15,19 @@ from coursework.notebook.statements import parse
 MODEL = "def f(X, y):\n    return np.sum((X @ y) ** 2) / len(y) + 0.1 * np.sign(y)"
 
 
-def edited(source, error="AssertionError", message="", line=0):
+def edits(source, error="AssertionError", message="", line=0):
     question = SimpleNamespace(solution=parse(MODEL), asked=frozenset({"f"}))
     subject = SimpleNamespace(
         question=question, known={"np", "N", "helper"}, packages={"numpy"}, parameters=[]
     )
     subject.names_read_by, subject.start_of_answer = lambda position: set(), lambda source: 0
-    return [
-        edit.applied_to(source) for edit in edits_for(subject, source, Trial(0, 0, error, message, line), ())
-    ]
+    if fault := syntax_error(source):
+        return list(repairs(source, fault))
+    return edits_for(subject, source, Trial(0, 0, error, message, line), ())
+
+
+def edited(source, *trial, **named):
+    return [edit.applied_to(source) for edit in edits(source, *trial, **named)]
 
 
 def function(body):
@@ -54,6 +59,7 @@ def function(body):
         ("return X[0]", "if not X:\n    return 0\nreturn X[0]"),
         ("for a in X:\n    y += a\n    return y", "for a in X:\n    y += a\nreturn y"),
         ("raise NotImplementedError()\nreturn X", "return X"),
+        ('return f"{N} rows"', 'return f"{len(X)} rows"'),
     ],
 )
 def test_the_slip_has_an_edit(wrong, right):
@@ -65,6 +71,8 @@ def test_the_slip_has_an_edit(wrong, right):
     [
         ("x = sqrt(2)", "NameError", "name 'sqrt' is not defined", "from numpy import sqrt\nx = sqrt(2)"),
         ("x = helpr(2)", "NameError", "name 'helpr' is not defined", "x = helper(2)"),
+        ('x = f"{helpr(2)}"', "NameError", "name 'helpr' is not defined", 'x = f"{helper(2)}"'),
+        ('x = f"{a.shap}"', "AttributeError", "no attribute 'shap'", 'x = f"{a.shape}"'),
         ("x = a.t", "AttributeError", "'ndarray' object has no attribute 't'", "x = a.T"),
         ("x = np.float(2)", "AttributeError", "module 'numpy' has no attribute 'float'", "x = float(2)"),
         ("x = np.sum(a, axes=0)", "TypeError", "unexpected keyword argument 'axes'", "x = np.sum(a, axis=0)"),
@@ -88,7 +96,85 @@ def test_the_error_says_which_edit_comes_first(wrong, error, message, right):
     ],
 )
 def test_syntax_is_mended(wrong, right):
-    assert right in [edit.applied_to(wrong) for edit in repairs(wrong, syntax_error(wrong))]
+    assert right in edited(wrong)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        'NAME = 2\nprint(f"é avg {NAME:.1f} {{avg}} {1:{NAME}} {NAME.real}")',
+        'NAME = 2\ntext = f"""avg\n  {NAME} {NAME + 1}"""',
+        'NAME = 0\ndef add(x):\n    global NAME\n    NAME += x\ndef other(avg):\n    return f"{avg}"',
+    ],
+)
+def test_a_renaming_reaches_every_use_and_nothing_else(template):
+    found = edited(template.replace("NAME", "avg"), "NameError", "name 'f' is not defined")
+    assert template.replace("NAME", "f") in found
+
+
+@pytest.mark.parametrize(
+    ("wrong", "left"),
+    [
+        ("a = 1; b = 2; c = 3", {"b = 2; c = 3", "a = 1; c = 3", "a = 1; b = 2"}),
+        ("with X: a = 1; b = 2", {"with X: b = 2", "with X: a = 1"}),
+        ("a = 1;  # why\nb = 2\n", {"b = 2\n", "a = 1;  # why\n"}),
+        ("try: a = 1\nfinally:\n b = 2", {"try: pass\nfinally:\n b = 2", "try: a = 1\nfinally:\n pass"}),
+    ],
+)
+def test_a_deletion_takes_one_statement(wrong, left):
+    assignments = [edit for edit in edits(wrong) if re.fullmatch(r"without \w = \d", edit.kind)]
+    assert {edit.applied_to(wrong) for edit in assignments} == left
+
+
+def habit(slip):
+    """In a slip, `«a|b»` marks text that is `a` and should be `b`."""
+    wrong, right = (
+        function(re.sub("«(.*?)[|](.*?)»", side, slip, flags=re.DOTALL)) for side in (r"\1", r"\2")
+    )
+    return next(edit.habit for edit in edits(wrong) if edit.applied_to(wrong) == right)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("«print(X)|return X»", "«print(y + 1)|return y + 1»"),
+        ("a = X«|\nreturn a»", "b = 2 * y«|\nreturn b»"),
+        ("return X «^|**» 2", "return 1 + y «^|**» 3"),
+        ("return pow(«y, X|X, y»)", "return 1 + pow(«2, y|y, 2»)"),
+        ("return X / «N|y»", "return «N|y» + 1"),
+        ("return sum(range(y«| + 1»))", "for i in range(1, len(X)«| + 1»):\n    y += i"),
+        ("return X.index(y)«| + 1»", "return sorted(y).index(3)«| + 1»"),
+        ("return X + «y|abs(y)»", "return 2 * (X+«y|abs(y)»)"),
+        ("for a in X:\n    y += a\n«    |»return y", "while X:\n    b = X.pop()\n«    |»return b"),
+        ("if X«|:»\n    return 1", "for a in y«|:»\n    return a"),
+    ],
+)
+def test_one_misconception_is_one_habit(first, second):
+    assert habit(first) == habit(second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("return pow(«y, X|X, y»)", "return «max(X), min(X)|min(X), max(X)»"),
+        ("return pow(«y, X|X, y»)", "return divmod(«y, X|X, y»)"),
+        ("return y - X«| + 1»", "return sorted(X).index(y)«| + 1»"),
+        ("a = X * y\nreturn a«| + 1»", "a = max(X)\nreturn a«| + 1»"),
+        ("return max(X)« - 1|»", "return X * y« - 1|»"),
+        ("return «X - y|abs(X - y)»", "return «min(X)|abs(min(X))»"),
+        ("return X.split()«|[0]»", "return divmod(X, y)«|[0]»"),
+        ("return «|not »X in y", "return «|not »X.a == 2"),
+        ("a = «1|0»\nreturn a + X", "if X:\n    return «1|0»"),
+        ("if X:\n    return «True|False»", "for a in y:\n    return «True|False»"),
+        ("if X:\n    y = 1\n«    |»y += 2", "for a in X:\n    y = a\n«    |»X.pop()"),
+        ("if X:\n    y = 1\n«if|elif» y:\n    y = 2", "if X:\n    y = 1\n«if|elif» X > 3:\n    y = 2"),
+        ("return max(X, y«|)»", "return abs(X«|)»"),
+    ],
+)
+def test_unrelated_slips_that_need_the_same_edit_are_two_habits(first, second):
+    one, other = habit(first), habit(second)
+    assert one.kind == other.kind
+    assert one != other
 
 
 def test_every_sample_answer_can_be_edited():

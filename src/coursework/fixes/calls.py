@@ -79,8 +79,8 @@ def _rearranged(code: Code, call: ast.Call) -> Iterator[Edit]:
     if len(call.args) > 1:
         start, end = code.span(call.args[0])[0], code.span(call.args[-1])[1]
         why = f"`{name}` takes these together, as one argument."
-        rank = 2 if TAKES_ONE_SEQUENCE.search(name) else 6
-        yield replacement((start, end), f"[{code.source[start:end]}]", why, rank, "together")
+        rank, context = (2, "") if TAKES_ONE_SEQUENCE.search(name) else (6, name)
+        yield replacement((start, end), f"[{code.source[start:end]}]", why, rank, "together").within(context)
 
 
 def _named_argument(code: Code, call: ast.Call, model: Model, parameters: Collection[str]) -> Iterator[Edit]:
@@ -102,8 +102,9 @@ def _named_argument(code: Code, call: ast.Call, model: Model, parameters: Collec
 def _fewer_items(code: Code, node: ast.expr, items: list[Any]) -> Iterator[Edit]:
     for n, item in enumerate(items):
         text, span = code.text(item), _with_its_comma(code, items, n)
-        rank = 2 if isinstance(item, ast.keyword) else 4
-        yield replacement(span, "", f"{quoted(text)} does not belong here.", rank, f"without {text}")
+        rank, context = (2, "") if isinstance(item, ast.keyword) else (4, operation(node) or code.text(node))
+        why = f"{quoted(text)} does not belong here."
+        yield replacement(span, "", why, rank, f"without {text}").within(context)
         if text.replace(" ", "") == "squared=False":
             why = "scikit-learn has dropped `squared=False`. Take the square root yourself."
             end = code.span(node)[1]
@@ -135,7 +136,7 @@ def _signatures(code: Code, function: ast.FunctionDef, model: Model) -> Iterator
         why = f"The parameters `{one.arg}` and `{other.arg}` are swapped."
         is_likely = one.arg in wanted and wanted.index(one.arg) != own.index(one)
         splices = (*code.span(one), code.text(other)), (*code.span(other), code.text(one))
-        yield Edit(splices, why, 0.5 if is_likely else 5, "parameter order", is_one_place=True)
+        yield Edit(splices, why, 0.5 if is_likely else 5, "parameter order", is_one_place=True, context=why)
     if 0 < len(own) < len(wanted):
         name = wanted[len(own)]
         why = f"The function also has to take `{name}`."

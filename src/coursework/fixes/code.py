@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from coursework.fixes.edits import Cost, Edit, Span, insertion
-from coursework.fixes.operators import ATOM, LOOSEST, POWER, precedence
+from coursework.fixes.operators import ATOM, LOOSEST, POWER, operation, precedence
 
 
 @lru_cache(maxsize=2048)
@@ -21,6 +21,8 @@ class Code:
         self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self.nodes: list[Any] = []
         """The nodes that may be edited, in reading order. Docstrings and f-strings are left out."""
+        self.formatted: list[Any] = []
+        """The names and attributes inside f-strings. They change only when a name is corrected throughout."""
         self.parent: dict[ast.AST, Any] = {}
         self.scope: dict[ast.AST, Any] = {self.tree: self.tree}
         """The function that each node is in, or else the whole tree."""
@@ -32,7 +34,11 @@ class Code:
         scope = node if isinstance(node, ast.FunctionDef) else self.scope[node]
         for child in ast.iter_child_nodes(node):
             is_docstring = isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)
-            if not (is_docstring or isinstance(child, (ast.JoinedStr, ast.expr_context))):
+            if isinstance(child, ast.JoinedStr):
+                parts = [part for part in ast.walk(child) if isinstance(part, ast.Name | ast.Attribute)]
+                self.formatted += parts
+                self.scope |= dict.fromkeys(parts, scope)
+            elif not (is_docstring or isinstance(child, ast.expr_context)):
                 self.parent[child], self.scope[child] = node, scope
                 self.nodes.append(child)
                 self._walk(child)
@@ -83,6 +89,21 @@ class Code:
         """Whether this is the whole of what is returned or assigned."""
         return isinstance(self.parent[node], (ast.Return, ast.Assign))
 
+    def context(self, node: ast.AST) -> str:
+        """The code that tells a slip in this expression from an unrelated one that needs the same edit."""
+        parent = self.parent[node]
+        if operation(parent) == "range":  # Misjudging where a range ends is one mistake, whatever is counted.
+            return "range"
+        if isinstance(parent, ast.Slice):
+            return "slice"
+        if operation(node) in ("index", "find", "len"):  # So is forgetting that positions start at 0.
+            return operation(node)
+        if not isinstance(node, (ast.Name, ast.Constant)):
+            return self.text(node)
+        # A bare name or value says too little, since any two answers may both say `return total`.
+        is_brief = isinstance(parent, (ast.expr, ast.keyword, ast.Assign, ast.AugAssign))
+        return self.text(parent) if is_brief else self.source
+
     def uses(self, name: str) -> list[ast.Name]:
         return [node for node in self._names if node.id == name]
 
@@ -100,7 +121,7 @@ class Code:
 
     @cached_property
     def _names(self) -> list[ast.Name]:
-        return [node for node in self.nodes if isinstance(node, ast.Name)]
+        return [node for node in [*self.nodes, *self.formatted] if isinstance(node, ast.Name)]
 
     @cached_property
     def words(self) -> set[str]:
@@ -112,7 +133,7 @@ class Code:
         text: str,
         why: str,
         rank: float,
-        habit: str = "",
+        kind: str = "",
         *,
         binds: int = ATOM,
         cost: Cost = Cost.SLIP,
@@ -122,7 +143,7 @@ class Code:
         if binds < ATOM and binds < self._precedence_needed(node):
             is_bracketed = self.source[start - 1 : start] == "(" and self.source[end : end + 1] == ")"
             text = text if is_bracketed else f"({text})"
-        return Edit(((start, end, text),), why, rank, habit or f"{self.source[start:end]} -> {text}", cost)
+        return Edit(((start, end, text),), why, rank, kind or f"{self.source[start:end]} -> {text}", cost)
 
     def _precedence_needed(self, node: ast.AST) -> int:
         parent = self.parent[node]
@@ -135,11 +156,11 @@ class Code:
         return LOOSEST
 
     def insert(
-        self, statement: Any, lines: str, why: str, rank: float, habit: str, *, after: bool = False
+        self, statement: Any, lines: str, why: str, rank: float, kind: str, *, after: bool = False
     ) -> Edit:
         """Add one or more lines above or below a statement, at its indentation."""
         start, end = self.whole_lines(statement)
         text = "\n".join(self.indent(statement) + line for line in lines.split("\n"))
         if after:
-            return insertion(end, f"\n{text}", why, rank, habit)
-        return insertion(start, f"{text}\n", why, rank, habit)
+            return insertion(end, f"\n{text}", why, rank, kind)
+        return insertion(start, f"{text}\n", why, rank, kind)

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Mapping
 
 from coursework.errors import CourseworkError
-from coursework.fixes.edits import Cost
+from coursework.fixes.edits import Cost, Habit
 from coursework.fixes.search import Found
 from coursework.notebook.master import Cell, Master, Question
 from coursework.result import Change, Fix
@@ -25,7 +25,7 @@ class Habits:
 
     def __init__(self, share: float | None) -> None:
         self.share = share
-        self.charged: dict[str, str] = {}
+        self.charged: dict[Habit, str] = {}
         """The question that paid for each habit."""
 
     def credit(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
+from typing import NamedTuple
 
 Span = tuple[int, int]
 Splice = tuple[int, int, str]
@@ -21,19 +22,36 @@ class Cost(Enum):
     """The line is right, and fails only on the marking machine."""
 
 
+class Habit(NamedTuple):
+    """Equal for edits that mend what a careful marker would call the same mistake."""
+
+    kind: str
+    context: str
+
+
 @dataclass(slots=True)
 class Edit:
     splices: tuple[Splice, ...]
     why: str
     rank: float
     """Likelier edits have lower ranks, and are tried first."""
-    habit: str
-    """Equal for edits that mend the same mistake, wherever it is made."""
+    kind: str
+    """Equal for edits that make the same change, wherever they make it."""
     cost: Cost = Cost.SLIP
     is_one_place: bool = False
     """Whether its splices count as one change, as when a name is corrected wherever it is used."""
     alias: str = ""
     """For a renaming: a statement that keeps the old name working in the student's later cells."""
+    context: str = ""
+    """What tells unrelated slips of this kind apart. It is empty where the kind is one misconception."""
+
+    @property
+    def habit(self) -> Habit:
+        return Habit(self.kind, "".join(self.context.split()))
+
+    def within(self, context: str) -> "Edit":
+        self.context = context
+        return self
 
     def applied_to(self, source: str) -> str:
         for start, end, text in sorted(self.splices, reverse=True):
@@ -41,12 +59,12 @@ class Edit:
         return source
 
 
-def replacement(span: Span, text: str, why: str, rank: float, habit: str, cost: Cost = Cost.SLIP) -> Edit:
-    return Edit(((*span, text),), why, rank, habit, cost)
+def replacement(span: Span, text: str, why: str, rank: float, kind: str, cost: Cost = Cost.SLIP) -> Edit:
+    return Edit(((*span, text),), why, rank, kind, cost)
 
 
-def insertion(at: int, text: str, why: str, rank: float, habit: str) -> Edit:
-    return Edit(((at, at, text),), why, rank, habit)
+def insertion(at: int, text: str, why: str, rank: float, kind: str) -> Edit:
+    return Edit(((at, at, text),), why, rank, kind)
 
 
 @lru_cache(maxsize=2048)

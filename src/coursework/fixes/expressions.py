@@ -63,11 +63,11 @@ def _operators(code: Code, node: ast.AST, left: ast.AST, op: ast.AST, right: ast
         return
     for order, new in enumerate(IN_PLACE_OF[old]):
         if (old, new) in MISCONCEPTIONS:
-            why, habit = MISCONCEPTIONS[old, new], f"{old} -> {new}"
+            why, kind = MISCONCEPTIONS[old, new], f"{old} -> {new}"
         else:
-            why, habit = f"This should be `{new}`, and not `{old}`.", f"{code.text(node)} {new}"
+            why, kind = f"This should be `{new}`, and not `{old}`.", f"{code.text(node)} {new}"
         rank = 0 if old == "^" else 1.5 + order / 2
-        yield replacement((at, at + len(old)), new, why, rank, habit, Cost.IDEA if new == "@" else Cost.SLIP)
+        yield replacement((at, at + len(old)), new, why, rank, kind, Cost.IDEA if new == "@" else Cost.SLIP)
 
 
 def _constants(code: Code, node: ast.expr, model: Model) -> Iterator[Edit]:
@@ -80,10 +80,13 @@ def _constants(code: Code, node: ast.expr, model: Model) -> Iterator[Edit]:
         why = f"This should be {quoted(new)}, and not {quoted(old)}."
         if old[0] in ".0123456789" and re.search("[a-z]{2}|^[a-zA-Z]", new):
             why = f"The number {quoted(old)} is typed in. It should come from {quoted(new)}."
-        habit = f"{code.text(around) if isinstance(around, ast.expr) else old} {new}"
         if "len(" in new:
-            habit = "typed-in size"
-        yield code.replace(node, new, why, rank, habit, binds=SIGN if new[0] == "-" else ATOM)
+            kind, context = "typed-in size", "" if old.isdigit() and old != "0" else code.context(node)
+        elif isinstance(around, ast.expr):
+            kind, context = f"{code.text(around)} {new}", ""
+        else:
+            kind, context = f"{old} {new}", code.context(node)
+        yield code.replace(node, new, why, rank, kind, binds=SIGN if new[0] == "-" else ATOM).within(context)
 
 
 def _other_values(code: Code, node: ast.expr, model: Model) -> dict[str, float]:
@@ -128,7 +131,8 @@ def _swaps(code: Code, node: ast.expr) -> Iterator[Edit]:
                 one, other = code.text(first), code.text(second)
                 why = f"{quoted(one)} and {quoted(other)} are swapped."
                 splices = (*code.span(first), other), (*code.span(second), one)
-                yield Edit(splices, why, 2.8, f"swap {i} {j} of {len(parts)}", is_one_place=True)
+                kind, context = f"swap {i} {j} of {len(parts)}", operation(node) or code.text(node)
+                yield Edit(splices, why, 2.8, kind, is_one_place=True, context=context)
 
 
 def _brackets(code: Code, node: ast.expr) -> Iterator[Edit]:
@@ -138,7 +142,7 @@ def _brackets(code: Code, node: ast.expr) -> Iterator[Edit]:
         return f"{left} {SYMBOLS.get(type(op), '+')} {right}"
 
     def moved(text: str, binds: int = ATOM, why: str = "A bracket is missing or in the wrong place.") -> Edit:
-        # The habit is the way that the operations were nested, whatever they were applied to.
+        # The mistake is the way that the operations were nested, whatever they were applied to.
         nesting = ",".join(map(operation, [node, *ast.iter_child_nodes(node)]))
         return code.replace(node, text, why, 1.3, f"brackets {nesting} {binds}", binds=binds)
 

@@ -1,6 +1,7 @@
 """Edits that keep only a part of an expression, or replace an idiom that is often misused."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from coursework.fixes.code import Code
@@ -14,13 +15,16 @@ def unwrapped(code: Code, node: ast.expr) -> Iterator[Edit]:
         if isinstance(part, ast.Starred) or text in ("np", "pd"):
             continue
         extra = _all_but(text, code.text(node))
-        why, habit, cost = f"{quoted(extra)} does not belong here.", f"without {extra}", Cost.SLIP
+        why, kind, cost = f"{quoted(extra)} does not belong here.", f"without {extra}", Cost.SLIP
         rank = 1.8 if extra.replace(" ", "") in ("+1", "-1") else 3
         if isinstance(node, ast.Tuple) and isinstance(code.parent[node], ast.Return):
             why, rank, cost = f"The question asks for {quoted(text)} alone.", 1.8, Cost.FORM
         elif operation(node).endswith("reshape"):
-            habit, cost = "ravel", Cost.FORM
-        yield code.replace(node, text, why, rank, habit, binds=precedence(part), cost=cost)
+            kind, cost = "ravel", Cost.FORM
+        edit = code.replace(node, text, why, rank, kind, binds=precedence(part), cost=cost)
+        # An extra function or variable is known by its name, but an extra `- 1` or `not` could be any slip.
+        is_named = cost is Cost.FORM or (extra != "not" and re.search(r"[^\W\d]", extra))
+        yield edit if is_named else edit.within(code.context(node))
 
 
 def _parts(node: ast.expr) -> list[ast.expr]:

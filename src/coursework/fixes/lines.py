@@ -30,12 +30,20 @@ def changed_lines(code: Code) -> Iterator[Edit]:
 
 
 def deletion(code: Code, statement: Any, why: str, rank: float, cost: Cost = Cost.SLIP) -> Edit:
-    parent, habit = code.parent[statement], f"without {code.text(statement)}"
-    siblings = parent.body if statement in getattr(parent, "body", ()) else getattr(parent, "orelse", ())
-    start, end = code.whole_lines(statement)
-    if len(siblings) == 1 or code.source[start : code.span(statement)[0]].strip():
-        return code.replace(statement, "pass", why, rank, habit, cost=cost)
-    return replacement((start, end + 1), "", why, rank, habit, cost)
+    """Other statements on the same line stay, and a block that would be empty gets `pass`."""
+    blocks = (value for _, value in ast.iter_fields(code.parent[statement]) if isinstance(value, list))
+    block = next(block for block in blocks if statement in block)
+    at, kind = block.index(statement), f"without {code.text(statement)}"
+    start, end = code.span(statement)
+    if len(block) == 1:
+        return code.replace(statement, "pass", why, rank, kind, cost=cost)
+    if at + 1 < len(block) and block[at + 1].lineno == statement.end_lineno:
+        end = code.span(block[at + 1])[0]
+    elif at > 0 and block[at - 1].end_lineno == statement.lineno:
+        start = code.span(block[at - 1])[1]
+    else:
+        start, end = code.starts[statement.lineno - 1], code.starts[statement.end_lineno]
+    return replacement((start, end), "", why, rank, kind, cost)
 
 
 def first_values(code: Code, name: str) -> Iterator[Edit]:
@@ -57,7 +65,9 @@ def _first_lines(code: Code, function: ast.FunctionDef) -> Iterator[Edit]:
     for name in code.parameters(function):
         for value in ("0", "[]", "False"):
             why = f"The function does not allow for an empty `{name}`."
-            yield code.insert(first, f"if not {name}:\n    return {value}", why, 2.8, f"guard {value}")
+            yield code.insert(
+                first, f"if not {name}:\n    return {value}", why, 2.8, f"guard {value}"
+            ).within(name)
         why = f"The function changes the caller's `{name}`. Work on a copy."
         yield code.insert(first, f"{name} = {name}.copy()", why, 2.5, "{}.copy()")
         if "np" in code.words:
@@ -145,12 +155,14 @@ def _control_flow(code: Code, statement: ast.stmt) -> Iterator[Edit]:
 
 
 def _branches(code: Code, branch: ast.If) -> Iterator[Edit]:
-    start, last = code.span(branch)[0], branch.body[-1]
+    start, test, last = code.span(branch)[0], code.text(branch.test), branch.body[-1]
     if code.source.startswith("elif", start):
         old, others = "elif", ["if"]
     else:
         old, others = "if", ["elif"] if branch.orelse else ["elif", "while"]
     for new in others:
-        yield replacement((start, start + len(old)), new, f"This should be `{new}`, and not `{old}`.", 4, new)
+        why = f"This should be `{new}`, and not `{old}`."
+        yield replacement((start, start + len(old)), new, why, 4, new).within(test)
     if isinstance(code.parent[branch], LOOPS) and not isinstance(last, ast.Return | ast.Break | ast.Continue):
-        yield code.insert(last, "break", "The loop has to stop once this is found.", 3.5, "break", after=True)
+        why = "The loop has to stop once this is found."
+        yield code.insert(last, "break", why, 3.5, "break", after=True).within(test)

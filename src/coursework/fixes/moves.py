@@ -50,7 +50,7 @@ def _moved_up(code: Code, before: Any, statement: ast.stmt) -> Iterator[Edit]:
     if isinstance(before, (*LOOPS, ast.If)):
         text = _indented_like(code, statement, (before.orelse or before.body)[-1])
         why = f"This line belongs inside the {_name_of(before)}."
-        yield replacement(code.whole_lines(statement), text, why, 3.5, "indent")
+        yield replacement(code.whole_lines(statement), text, why, 3.5, "indent").within(text)
 
 
 def _round_a_loop(code: Code, loop: ast.For | ast.While, above: list[ast.stmt]) -> Iterator[Edit]:
@@ -58,8 +58,8 @@ def _round_a_loop(code: Code, loop: ast.For | ast.While, above: list[ast.stmt]) 
     for earlier in above:
         if isinstance(earlier, ast.Assign) and size(earlier) <= PLAIN_ASSIGNMENT:
             why = f"{quoted(code.text(earlier.targets[0]))} still holds its old value, and has to be reset."
-            yield code.insert(loop, code.text(earlier), why, 3.5, "reset")
-            yield code.insert(first, code.text(earlier), why, 4.5, "reset")
+            yield code.insert(loop, code.text(earlier), why, 3.5, "reset").within(code.text(earlier))
+            yield code.insert(first, code.text(earlier), why, 4.5, "reset").within(code.text(earlier))
     for earlier in above[-2:]:
         if isinstance(earlier, ast.Assign) and size(earlier) > PLAIN_ASSIGNMENT:
             why = "This is worked out once, and has to be worked out again inside the loop."
@@ -81,11 +81,13 @@ def _moved_out(code: Code, owner: ast.stmt, body: list[ast.stmt]) -> Iterator[Ed
     if len(body) > 1:
         rank = (1 if isinstance(last, ast.Return) else 3) + isinstance(owner, ast.If)
         text = _indented_like(code, last, owner)
-        yield replacement(code.whole_lines(last), text, f"This line belongs {place}.", rank, "dedent")
+        edit = replacement(code.whole_lines(last), text, f"This line belongs {place}.", rank, "dedent")
+        # Returning from inside a loop is one misconception, whatever is returned.
+        yield edit if isinstance(last, ast.Return) and isinstance(owner, LOOPS) else edit.within(text)
     if len(body) > 2:
         span = code.whole_lines(body[-2])[0], code.whole_lines(last)[1]
         text = "\n".join(_indented_like(code, statement, owner) for statement in body[-2:])
-        yield replacement(span, text, f"These lines belong {place}.", 3, "dedent")
+        yield replacement(span, text, f"These lines belong {place}.", 3, "dedent").within(text)
 
 
 def _return_after_loop(code: Code, owner: Any, body: list[ast.stmt]) -> Iterator[Edit]:

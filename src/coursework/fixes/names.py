@@ -15,8 +15,8 @@ from coursework.fixes.operators import ATOM
 from coursework.fixes.spelling import USUAL_IMPORTS, alike, common_attributes, modules, siblings
 
 
-def _throughout(code: Code, uses: Iterable[ast.AST], text: str, why: str, rank: float, habit: str) -> Edit:
-    return Edit(tuple((*code.span(use), text) for use in uses), why, rank, habit, is_one_place=True)
+def _throughout(code: Code, uses: Iterable[ast.AST], text: str, why: str, rank: float, kind: str) -> Edit:
+    return Edit(tuple((*code.span(use), text) for use in uses), why, rank, kind, is_one_place=True)
 
 
 def _cost_of_misspelling(rank: float) -> Cost:
@@ -28,12 +28,18 @@ def misnamed(code: Code, missing: str, asked: Collection[str]) -> Iterator[Edit]
     """The answer does not define a name that was asked for, so perhaps it has that under another."""
     definitions = {n.name: n for n in code.tree.body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
     for name in [name for name in [*definitions, *code.variables(code.tree)] if name not in asked]:
-        uses = [n for n in code.uses(name) if code.scope[n] is code.tree or name not in code.variables(n)]
+        declarations = [node for node in code.nodes if isinstance(node, ast.Global) and name in node.names]
+        sharing = {code.tree, *(code.scope[declaration] for declaration in declarations)}
+        uses = [n for n in code.uses(name) if code.scope[n] in sharing or name not in code.variables(n)]
         why = f"The question asks for the name `{missing}`, and this is called `{name}`."
         edit = _throughout(code, uses, missing, why, (100 - fuzz.ratio(name, missing)) / 30, "misnamed")
         if name in definitions:
             start = code.source.index(f" {name}", code.span(definitions[name])[0]) + 1
             edit.splices += ((start, start + len(name), missing),)
+        for declaration in declarations:
+            edit.splices += (
+                (*code.span(declaration), re.sub(rf"\b{name}\b", missing, code.text(declaration))),
+            )
         edit.cost, edit.alias = Cost.FORM, f"{name} = {missing}"
         yield edit
     for statement in code.without_docstrings(code.tree.body):
@@ -74,7 +80,7 @@ def misspelt_name(code: Code, name: str, known: Collection[str]) -> Iterator[Edi
 
 def misspelt_attribute(code: Code, name: str, model: Model, packages: Collection[str]) -> Iterator[Edit]:
     """The names to choose from are those of common types. The student's process is not trusted to suggest any."""
-    found = [node for node in code.nodes if isinstance(node, ast.Attribute) and node.attr == name]
+    found = [n for n in [*code.nodes, *code.formatted] if isinstance(n, ast.Attribute) and n.attr == name]
     ends = [code.span(node)[1] for node in found]
     others = dict.fromkeys([*siblings(name), *model.attributes], 3.0)
     others |= alike(name, common_attributes(packages))
@@ -98,8 +104,7 @@ def other_names(code: Code, model: Model, known: Collection[str]) -> Iterator[Ed
                     yield code.replace(node, other, f"This should call `{other}`, and not `{name}`.", 2.5)
             case ast.Name(name) if name not in USUAL_IMPORTS:
                 yield from _other_variables(code, node, model)
-                if name in known and name not in code.variables(node):
-                    yield from _arguments_for_global(code, node)
+                yield from _arguments_for_global(code, node, known)
             case ast.Attribute(owner, name):
                 others = dict.fromkeys(model.attributes, 5.0) | dict.fromkeys(siblings(name), 2.0)
                 for other, rank in others.items():
@@ -110,6 +115,9 @@ def other_names(code: Code, model: Model, known: Collection[str]) -> Iterator[Ed
                 yield from _other_strings(code, node, text, model.strings)
             case ast.keyword(str(name)):
                 yield from _other_keywords(code, node, name, model)
+    for node in code.formatted:
+        if isinstance(node, ast.Name):
+            yield from _arguments_for_global(code, node, known)
 
 
 def _other_keywords(code: Code, node: ast.keyword, name: str, model: Model) -> Iterator[Edit]:
@@ -150,9 +158,11 @@ def _other_variables(code: Code, node: ast.Name, model: Model) -> Iterator[Edit]
             yield code.replace(node, other, why, rank, f"{around} {node.id} -> {other}")
 
 
-def _arguments_for_global(code: Code, node: ast.Name) -> Iterator[Edit]:
+def _arguments_for_global(code: Code, node: ast.Name, known: Collection[str]) -> Iterator[Edit]:
     """A function reads a global variable. Each edit replaces all of its uses, so they are made at the first."""
     name, function = node.id, code.scope[node]
+    if name not in known or name in code.variables(node):
+        return
     uses = [use for use in code.uses(name) if code.scope[use] is function]
     if node is not uses[0]:
         return

@@ -36,31 +36,32 @@ def added_returns(code: Code, function: ast.FunctionDef) -> Iterator[Edit]:
 def _in_place_of_prints(
     code: Code, function: ast.FunctionDef, prints: list[Any], has_return: bool
 ) -> Iterator[Edit]:
-    why, habit = "The result is printed, but the function has to return it.", "print for return"
+    why, kind = "The result is printed, but the function has to return it.", "print for return"
     for statement in prints:
         arguments = statement.value.args
         values = [code.text(a) for a in arguments if not isinstance(a, ast.Constant | ast.JoinedStr)]
         fields = [ast.unparse(f.value) for f in ast.walk(statement) if isinstance(f, ast.FormattedValue)]
         text = ", ".join(values or fields or [code.text(arguments[0])])
-        yield code.replace(statement, f"return {text}", why, 2.5 if has_return else 0, habit)
+        yield code.replace(statement, f"return {text}", why, 2.5 if has_return else 0, kind)
     # A function that ends with two or three prints may have that many results.
     tail: list[Any] = [statement for statement in function.body[-3:] if statement in prints]
     if len(tail) > 1 and tail == function.body[-len(tail) :]:
         text = ", ".join(code.text(statement.value.args[-1]) for statement in tail)
-        yield replacement((code.span(tail[0])[0], code.span(tail[-1])[1]), f"return {text}", why, 0, habit)
+        yield replacement((code.span(tail[0])[0], code.span(tail[-1])[1]), f"return {text}", why, 0, kind)
 
 
 def _at_the_end(code: Code, function: ast.FunctionDef, last: ast.stmt, has_return: bool) -> Iterator[Edit]:
     why = "The function works out its result, but never returns it."
     if isinstance(last, ast.Expr) and not is_print(last):
         yield code.replace(last, f"return {code.text(last)}", why, 2 if has_return else 0, "no return")
-    if has_return:
-        why = "When no other `return` is reached, the function gives None."
+    context = ""
+    if has_return:  # This student knows about `return`, and has overlooked a case of this one function.
+        why, context = "When no other `return` is reached, the function gives None.", function.name
     for text, rank in _likely_results(code, function, has_return).items():
         if isinstance(last, ast.Return | ast.Pass):
-            yield code.replace(last, f"return {text}", why, rank, "no return")
+            yield code.replace(last, f"return {text}", why, rank, "no return").within(context)
         else:
-            yield code.insert(last, f"return {text}", why, rank, "no return", after=True)
+            yield code.insert(last, f"return {text}", why, rank, "no return", after=True).within(context)
 
 
 def _likely_results(code: Code, function: ast.FunctionDef, has_return: bool) -> dict[str, float]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import count, islice
 
 from coursework.fixes.candidates import DEAREST, Candidate
-from coursework.fixes.edits import Cost, Edit
+from coursework.fixes.edits import Cost, Edit, Habit
 from coursework.fixes.screening import Screening
 from coursework.fixes.size import is_small, is_within_a_quarter, nodes_of
 from coursework.fixes.subject import Subject
@@ -29,6 +29,8 @@ from coursework.sandbox.limits import Stopped
 WORK, PLAIN_WORK = 6000, 18_000
 """The budget, in candidates of the cheapest kind. They are quicker where the master imports no library."""
 MOST_PROOFS, LONGEST_SOURCE = 4, 6000
+KEEP_THE_VALUE = {"misnamed", "not kept", "print for return", "no return"}
+"""The only edits for an answer that states its result, such as a choice. Any other would give the result away."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,11 @@ class Found:
 
 
 def smallest_fix(
-    attempts: Attempts, question: Question, best: Best, habits: Collection[str], *, may_gain: bool
+    attempts: Attempts, question: Question, best: Best, habits: Collection[Habit], *, may_gain: bool
 ) -> Found | None:
     """A fix that can gain no marks only improves the feedback, so where tests are dear it gets less work."""
     subject = Subject(question, best, inside=attempts.runs_inside(question))
-    if not (subject.own and len(subject.source) <= LONGEST_SOURCE and subject.has_work):
+    if not (subject.own and len(subject.source) <= LONGEST_SOURCE and subject.may_have_a_fix):
         return None
     with closing(Screening(attempts, subject)) as screening, suppress(Stopped):
         for passing in islice(Search(screening, habits, may_gain).passing(), MOST_PROOFS):
@@ -57,7 +59,7 @@ def smallest_fix(
 
 
 class Search:
-    def __init__(self, screening: Screening, habits: Collection[str], may_gain: bool) -> None:
+    def __init__(self, screening: Screening, habits: Collection[Habit], may_gain: bool) -> None:
         self.may_gain = may_gain
         self.screening, self.subject, self.habits = screening, screening.subject, habits
         self.is_plain = self.subject.packages <= sys.stdlib_module_names
@@ -107,6 +109,8 @@ class Search:
             parent.trial, parent.untried = self.screening.measure(parent.source), []
             if not parent.trial.passed:
                 parent.untried = edits_for(self.subject, parent.source, parent.trial, self.habits)
+                if not (self.subject.has_work or self.subject.has_work_in(parent.source)):
+                    parent.untried = [edit for edit in parent.untried if edit.kind in KEEP_THE_VALUE]
         if not (parent.edits or self.may_gain) and parent.price > 2:
             self.work_left /= 3
         self.work_left -= 15 + 2 * parent.price

@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 from dataclasses import replace
+from functools import cached_property
 
 from coursework.fixes.spelling import alike
 from coursework.fixes.syntax import syntax_error
@@ -90,9 +91,18 @@ class Subject:
         )
         return is_only_fitted or not (statement.touches & variables or statement.is_import)
 
-    @property
+    def has_work_in(self, source: str) -> bool:
+        return has_work(parse(self.parts(source)[-1]))
+
+    @cached_property
     def has_work(self) -> bool:
-        return has_work(parse(self.parts(self.source)[-1]))
+        return self.has_work_in(self.source)
+
+    @property
+    def may_have_a_fix(self) -> bool:
+        """A result that is typed in is never the start of a fix, unless the model answer only states its own."""
+        is_broken = first_error(parse(self.parts(self.source)[-1]))
+        return bool(is_broken) or self.has_work or not has_work(self.question.solution)
 
     def names_read_by(self, position: int) -> set[str]:
         needed = self.graph.needed_by([position]) if 0 <= position < len(self.after) else ()

@@ -48,6 +48,8 @@ AT_ONE_PLACE = [
     (r"(?<=\w)(?=[,)\]]|$)", "'", "A quotation mark is missing."),
 ]
 """These patterns also match right code, so each match is tried by itself."""
+SLIP_OF_THE_HAND = re.compile("bracket (is|that)|(comma|mark) is missing|stray")
+"""The reasons that show no misconception about Python, so that making two such slips is not a habit."""
 
 
 def syntax_error(source: str) -> SyntaxError | None:
@@ -75,9 +77,10 @@ def repairs(source: str, error: SyntaxError) -> Iterator[Edit]:
         code = CODE.findall(lines[number])[0].rstrip()
         if len(code) <= LONGEST_LINE:
             for text, why, rank in _variants(code):
-                yield replacement(
+                edit = replacement(
                     (starts[number], starts[number] + len(code)), text, why, rank + distance, why
                 )
+                yield edit.within(code) if SLIP_OF_THE_HAND.search(why) else edit
     rank = 1 if isinstance(error, IndentationError) or "outside" in str(error.msg) else 4
     for moved in _reindented(lines[at:], [_depth(lines[n]) for n in above]):
         span = starts[at], starts[at + len(moved)] - 1

@@ -12,7 +12,7 @@ from coursework.fixes import names
 from coursework.fixes.borrowing import borrowed
 from coursework.fixes.calls import changed_calls, renamed_keyword
 from coursework.fixes.code import Code
-from coursework.fixes.edits import Cost, Edit
+from coursework.fixes.edits import Cost, Edit, Habit
 from coursework.fixes.expressions import changed_expressions
 from coursework.fixes.lines import changed_lines, deletion, first_values
 from coursework.fixes.model import Model
@@ -32,7 +32,7 @@ TELLING_WORDS = {"float", "int", "axis", "list", "tuple", "loop", "insid", "stop
 MAY_FAIL_ONLY_HERE = {"ModuleNotFoundError", "PermissionError", "FileNotFoundError", "OSError"}
 
 
-def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[str]) -> list[Edit]:
+def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[Habit]) -> list[Edit]:
     """`trial` says how this text failed. `habits` are the mistakes that the student made in earlier answers."""
     code = Code(source)
     model = Model(subject.question.solution, code)
@@ -55,8 +55,9 @@ def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[st
         hints &= TELLING_WORDS
     # What the model answer says about a piece of code means less the less alike the two answers are.
     weight = 0.4 + model.likeness
+    needed_before = {habit.kind for habit in habits}
     for edit in edits:
-        edit.rank -= weight * model.pull(edit, source) + (3 if edit.habit in habits else 0)
+        edit.rank -= weight * model.pull(edit, source) + (3 if edit.kind in needed_before else 0)
         if line and _touches(edit, line):
             edit.rank -= 1.5
         if hints:
@@ -134,13 +135,17 @@ def _repeated(edits: list[Edit]) -> list[Edit]:
     alike = defaultdict(list)
     for edit in edits:
         # A wrapping fits almost anywhere, so it is grouped by the expression that its reason quotes.
-        is_a_wrapping = "{}" in edit.habit and "`" in edit.why
-        alike[edit.habit, edit.why if is_a_wrapping else ""].append(edit)
+        is_a_wrapping = "{}" in edit.kind and "`" in edit.why
+        alike[edit.kind, edit.why if is_a_wrapping else ""].append(edit)
     together = []
     for group in [group for group in alike.values() if 1 < len(group) <= MOST_PLACES]:
         splices = sorted({splice for edit in group for splice in edit.splices})
         if all(start < later and end <= later for (start, end, _), (later, _, _) in pairwise(splices)):
-            together.append(replace(group[0], splices=tuple(splices), rank=max(e.rank for e in group) + 0.5))
+            rank, context = (
+                max(edit.rank for edit in group) + 0.5,
+                "".join(sorted({e.context for e in group})),
+            )
+            together.append(replace(group[0], splices=tuple(splices), rank=rank, context=context))
     return together
 
 

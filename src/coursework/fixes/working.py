@@ -6,19 +6,36 @@ from collections.abc import Sequence
 from coursework.notebook.statements import Statement, first_error, free
 
 ONLY_SPELL_NUMBERS = {"np", "math", "float", "round"}
+ONLY_STATE_VALUES = ONLY_SPELL_NUMBERS | {
+    "print", "display", "NotImplementedError", "list", "tuple", "set", "frozenset", "dict", "sorted", "str", "int",
+}  # fmt: skip
 
 
 def has_work(statements: Sequence[Statement]) -> bool:
-    """An answer whose results are typed in, or that ignores what it is given, is never the start of a fix."""
+    """Whether an answer that parses works anything out. Listing choices or printing them is not work."""
     if first_error(statements):
-        return True
-    if functions := [s.node for s in statements if isinstance(s.node, ast.FunctionDef)]:
+        return False
+    functions = [s.node for s in statements if isinstance(s.node, ast.FunctionDef)]
+    if any(function.args.args for function in functions):
         return not all(map(is_typed_in, functions))
-    nodes = [node for statement in statements for node in ast.walk(statement.node)]
-    is_built = any(
-        isinstance(node, ast.BinOp | ast.List | ast.Dict | ast.ClassDef | ast.Lambda) for node in nodes
-    )
-    return is_built or bool(free(statements) - ONLY_SPELL_NUMBERS)
+    if free(statements) - ONLY_STATE_VALUES:
+        return True
+    return any(_is_a_step(node) for statement in statements for node in ast.walk(statement.node))
+
+
+def _is_a_step(node: ast.AST) -> bool:
+    match node:
+        case ast.ClassDef() | ast.Lambda() | ast.For() | ast.While() | ast.comprehension() | ast.AugAssign():
+            return True
+        case (
+            ast.BinOp(ast.BinOp()) | ast.BinOp(right=ast.BinOp())
+        ):  # `24 * 60 * 60` is working, but `1 / 3` is not.
+            return True
+        case ast.Call(ast.Name("print" | "display")):
+            return False
+        case ast.BinOp() | ast.Call() | ast.Subscript() | ast.Compare() | ast.Starred():
+            return bool(variables(node) - ONLY_STATE_VALUES)
+    return False
 
 
 def variables(node: ast.AST) -> set[str]:

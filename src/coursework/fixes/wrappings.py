@@ -27,6 +27,8 @@ class Wrapping(NamedTuple):
     """The precedence that the expression needs if it is to go without brackets."""
     binds: int = ATOM
     """The precedence of the result."""
+    is_a_habit: bool = False
+    """Whether needing it twice is one misconception, whatever is wrapped."""
 
 
 AS_A_LIST = Wrapping("list({})", 4.5, "{} has to be made into a new list.")
@@ -36,7 +38,7 @@ FOR_ANY_VALUE = [
     Wrapping("abs({})", 4, "This needs the absolute value of {}."),
     Wrapping("len({})", 4.5, "This needs the length of {}."),
     Wrapping("[{}]", 4.5, "{} has to be in a list."),
-    Wrapping("({},)", 5, "{} has to be in a tuple."),
+    Wrapping("({},)", 5, "{} has to be in a tuple.", is_a_habit=True),
     AS_A_LIST,
     Wrapping("{}[0]", 5, "This needs the first item of {}.", needs=ATOM),
     Wrapping("{}[1]", 4.5, "This needs the second item of {}.", needs=ATOM),
@@ -47,23 +49,25 @@ FOR_NUMBERS = [
     Wrapping("-{}", 4, "{} has the wrong sign.", needs=PRODUCT, binds=PRODUCT),
     Wrapping("2 * {}", 4, "A factor of 2 is missing.", needs=PRODUCT, binds=PRODUCT),
     Wrapping("{} / 2", 4, "A division by 2 is missing.", needs=PRODUCT, binds=PRODUCT),
-    Wrapping("{} ** 0.5", 4.5, "The square root is missing.", needs=ATOM, binds=POWER),
-    Wrapping("int({})", 5, "{} has to be a whole number."),
+    Wrapping("{} ** 0.5", 4.5, "The square root is missing.", needs=ATOM, binds=POWER, is_a_habit=True),
+    Wrapping("int({})", 5, "{} has to be a whole number.", is_a_habit=True),
 ]
 FOR_ARRAYS = [
-    Wrapping("np.sqrt({})", 4, "The square root is missing."),
-    Wrapping("np.sum({})", 4, "{} has to be summed."),
+    Wrapping("np.sqrt({})", 4, "The square root is missing.", is_a_habit=True),
+    Wrapping("np.sum({})", 4, "{} has to be summed.", is_a_habit=True),
     Wrapping("np.mean({})", 4.5, "This needs the mean of {}."),
     Wrapping("np.sign({})", 5, "This needs the signs of {}."),
     Wrapping("{}.T", 4.5, "{} has to be transposed.", needs=ATOM),
-    Wrapping("{}.astype(int)", 5, "These values have to be whole numbers.", needs=ATOM),
-    Wrapping("{}.astype(float)", 5, "{} has to hold floats.", needs=ATOM),
+    Wrapping("{}.astype(int)", 5, "These values have to be whole numbers.", needs=ATOM, is_a_habit=True),
+    Wrapping("{}.astype(float)", 5, "{} has to hold floats.", needs=ATOM, is_a_habit=True),
 ]
 FOR_A_LOOP = [
-    Wrapping("range({})", 3, "To count up to {}, a loop needs `range`."),
+    Wrapping("range({})", 3, "To count up to {}, a loop needs `range`.", is_a_habit=True),
     AS_A_LIST,
-    Wrapping("range(len({}))", 3, "This loop needs the positions in {}, and not its items."),
-    Wrapping("enumerate({})", 4, "This loop needs the positions in {} as well as its items."),
+    Wrapping("range(len({}))", 3, "This loop needs the positions in {}, and not its items.", is_a_habit=True),
+    Wrapping(
+        "enumerate({})", 4, "This loop needs the positions in {} as well as its items.", is_a_habit=True
+    ),
 ]
 NEGATED = Wrapping("not {}", 3.5, "The condition {} is the wrong way round.", needs=NOT, binds=NOT)
 
@@ -105,10 +109,12 @@ def _wrapped(code: Code, node: ast.expr, usual: list[Wrapping], has_arrays: bool
     is_an_owner = isinstance(parent, ast.Attribute | ast.Subscript) and parent.value is node
     depth = 0 if code.is_a_result(node) else 0.5 + is_an_owner
     is_array_work = has_arrays and not isinstance(parent, ast.Slice | ast.Subscript)
-    for pattern, rank, why, needs, binds in [*usual, *_for_its_place(code, node, has_arrays)]:
+    context = code.context(node)
+    for pattern, rank, why, needs, binds, is_a_habit in [*usual, *_for_its_place(code, node, has_arrays)]:
         rank = rank + depth + (3 if is_array_work and pattern in RARE_WITH_ARRAYS else 0)
         new = pattern.format(code.text(node, needs))
-        yield code.replace(node, new, why.format(quoted(text)), rank, pattern, binds=binds)
+        edit = code.replace(node, new, why.format(quoted(text)), rank, pattern, binds=binds)
+        yield edit if is_a_habit else edit.within(context)
     if has_arrays and isinstance(parent, ast.Return):
         why = "The numbers are right, but they should be in a one-dimensional array."
         yield code.replace(node, f"np.ravel({text})", why, 2, "ravel", cost=Cost.FORM)
@@ -119,19 +125,19 @@ def _for_its_place(code: Code, node: ast.expr, has_arrays: bool) -> Iterator[Wra
     text, parameters, is_a_result = code.text(node), code.parameters(node), code.is_a_result(node)
     if is_a_result or isinstance(code.parent[node], ast.Call):
         if isinstance(node, ast.Name | ast.Attribute):
-            yield Wrapping("{}()", 3.5, "{} is never called. It needs `()`.", needs=ATOM)
+            yield Wrapping("{}()", 3.5, "{} is never called. It needs `()`.", needs=ATOM, is_a_habit=True)
         yield Wrapping("{}[::-1]", 4, "{} is in the opposite order.", needs=ATOM)
     if is_a_result and text in parameters:
         why = "This is the caller's own {}, so changing it changes theirs. Work on a copy."
-        yield Wrapping("{}.copy()", 1, why, needs=ATOM)
+        yield Wrapping("{}.copy()", 1, why, needs=ATOM, is_a_habit=True)
         if has_arrays:
-            yield Wrapping("np.array({}, dtype=float)", 1.5, why)
+            yield Wrapping("np.array({}, dtype=float)", 1.5, why, is_a_habit=True)
     if is_a_result and not has_arrays:
         for name in parameters:
             yield Wrapping(f"{{}}[:{name}]", 4.5, f"This needs only the first `{name}` items.", needs=ATOM)
     if has_arrays and isinstance(node, ast.BinOp | ast.Call) and not text.startswith("len("):
         for name in parameters[:2]:
             why = "The division by the number of rows is missing."
-            yield Wrapping(f"{{}} / len({name})", 4.5, why, needs=PRODUCT, binds=PRODUCT)
+            yield Wrapping(f"{{}} / len({name})", 4.5, why, needs=PRODUCT, binds=PRODUCT, is_a_habit=True)
             why = "The division by twice the number of rows is missing."
-            yield Wrapping(f"{{}} / (2 * len({name}))", 5, why, needs=PRODUCT, binds=PRODUCT)
+            yield Wrapping(f"{{}} / (2 * len({name}))", 5, why, needs=PRODUCT, binds=PRODUCT, is_a_habit=True)

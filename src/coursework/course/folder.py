@@ -146,12 +146,17 @@ class Assignment:
 
     @property
     def files(self) -> dict[str, Path]:
-        """What goes with the notebooks, to students and into marking."""
-        ignored = [*self.course.option("ignore", IGNORED), "*.ipynb", ".*"]
+        """What goes with the notebooks, to students and into marking. A dot file goes only if a cell names it."""
+        ignored = [*self.course.option("ignore", IGNORED), "*.ipynb"]
         found = []
 
+        def is_named(name: str) -> bool:
+            code = (c["source"] for m in self.masters for c in cells_in(m) if c.get("cell_type") == "code")
+            return bool(re.search(rf"""["'/ ]{re.escape(name)}(?![\w.])""", "\n".join(code)))
+
         def kept(names: list[str]) -> list[str]:
-            return [name for name in names if not any(fnmatch(name, pattern) for pattern in ignored)]
+            names = [name for name in names if not any(fnmatch(name, pattern) for pattern in ignored)]
+            return [name for name in names if not name.startswith(".") or is_named(name)]
 
         for parent, folders, names in os.walk(self.source):
             folders[:] = kept(folders)

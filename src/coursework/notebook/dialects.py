@@ -10,7 +10,10 @@ PROMPT = re.compile(r"^(?:>>>|\.\.\.)(?: |$)", re.MULTILINE)
 TRANSPARENT = re.compile(r"\A\s*%%(?:time\b.*|capture *$)|(?<=^)%time +", re.MULTILINE)
 """The magics that only wrap ordinary code, and can simply be dropped."""
 CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?((?s:.*))")
-LINE_MAGIC = re.compile(r"^([ \t]*(?:\w{1,99} *= *)?)(?:!(?!=)(.*)|%([A-Za-z]\w*)(.*))$", re.MULTILINE)
+LINE_MAGIC = re.compile(
+    r"^([ \t]*(?:\w[\w, ]{0,99}= *)?)(?:!(?!=)((?:\\\n|.)*)|%([A-Za-z]\w*)(.*))$", re.MULTILINE
+)
+HELP = re.compile(r"^([ \t]*)(?:\?\??[\w.]+|[\w.]+\?\??) *$", re.MULTILINE)
 F_STRING = re.compile(r"""\b[fF](["'])(?!\1)((?:[^{}\n]{0,999}?\{[^{}\n]{0,999}\}){1,20})""")
 FIELD = re.compile(r"\{[^{}]*\}")
 LITERAL = re.compile(r"""(["'])((?:\\.|[^\\])*?)\1""")
@@ -23,7 +26,7 @@ def as_plain_python(source: str) -> str:
     source = TRANSPARENT.sub("", source)
     if cell := CELL_MAGIC.match(source):
         return f"get_ipython().run_cell_magic({cell[1]!r}, {cell[2].strip()!r}, {cell[3]!r})"
-    return F_STRING.sub(_older_f_string, LINE_MAGIC.sub(_line_magic, source))
+    return F_STRING.sub(_older_f_string, LINE_MAGIC.sub(_line_magic, HELP.sub(r"\1pass", source)))
 
 
 def _line_magic(line: re.Match[str]) -> str:

@@ -16,6 +16,7 @@ Json = Mapping[str, Any]
 HEADING = re.compile(r"^#+ +(.+?)(?: *[(\[][^()]*marks?[)\]])? *$", re.MULTILINE)
 FENCED = re.compile(r"^ *(?:```|~~~)\w* *\n(.*?)^ *(?:```|~~~)", re.MULTILINE | re.DOTALL)
 DISTINCTIVE_LENGTH = 30
+STUB = "NotImplementedError"
 
 
 class Kind(Enum):
@@ -81,7 +82,7 @@ class Question:
 
     @property
     def id(self) -> str:
-        return self.cell.grade_id
+        return self.cell.grade_id or f"cell-{self.cell.index + 1}"
 
     @property
     def points(self) -> float:
@@ -92,7 +93,9 @@ class Question:
 def _cell(index: int, cell: Json, released: Json) -> Cell:
     marks, is_code = cell["metadata"].get("nbgrader", {}), cell["cell_type"] == "code"
     points = float(marks["points"]) if marks.get("grade") or marks.get("task") else None
-    if marks.get("solution"):
+    # With `enforce_metadata` off, nbgrader puts its stub in a cell that is not labelled as an answer.
+    has_a_stub = is_code and released["source"].count(STUB) > cell["source"].count(STUB)
+    if marks.get("solution") or (has_a_stub and points is None):
         kind = Kind.ANSWER
     elif points is not None:
         kind = Kind.TEST if is_code and not marks.get("task") else Kind.TASK

@@ -1,5 +1,6 @@
 """One go at one question: as the notebook ran, or on a slice of it with earlier answers replaced."""
 
+import ast
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
@@ -114,4 +115,6 @@ class Attempts:
 def score_of(test: Cell, outcome: Outcome, is_noisy: bool = False) -> float:
     if outcome.failed or (outcome.complained and not is_noisy):
         return 0.0
-    return mark_for(None if is_noisy else outcome.value, test.points or 0.0)
+    # Where assertions decide, a comparison on the last line is only there for the student to look at.
+    only_shown = outcome.value is False and any(isinstance(s.node, ast.Assert) for s in test.statements)
+    return mark_for(None if is_noisy or only_shown else outcome.value, test.points or 0.0)

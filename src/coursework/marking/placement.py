@@ -4,80 +4,108 @@ Outside, a test has copies of the notebook's values. A wrong answer could pass o
 """
 
 import ast
+import builtins
+import re
 
+from coursework.notebook.graph import support
 from coursework.notebook.master import Cell, Kind, Master
-from coursework.notebook.statements import Statement
+from coursework.notebook.names import FUNCTIONS
+from coursework.notebook.statements import Statement, free
 
-LOOKS_AT_ITS_PROCESS = {
-    "globals",
-    "locals",
-    "vars",
-    "dir",
-    "get_ipython",
-    "setattr",
-    "delattr",
-    "patch",
-    "mock",
-}
-ALTERS_A_CONTAINER = {
-    "append",
-    "extend",
-    "insert",
-    "pop",
-    "remove",
-    "clear",
-    "sort",
-    "reverse",
-    "update",
-    "add",
-}
-ALTERS_A_CONTAINER |= {"discard", "setdefault", "popitem", "appendleft", "popleft", "fill"}
+LOOKS_AT_ITS_PROCESS = re.compile(r"globals|locals|vars|dir|get_ipython|setattr|delattr|mock|patch")
+WATCHES_ITS_PROCESS = re.compile(
+    r"patch|gc[af]|get_fignums|modules|setrecursionlimit|simplefilter|errstate|seterr|testmod|main"
+    r"|alarm|setitimer|process_time|get_traced_memory"
+)
+"""These count only after a dot, as in `sys.modules`."""
+ALTERS_A_CONTAINER = re.compile(
+    r"append(left)?|pop(left|item)?|extend|insert|remove|clear|sort|reverse|update|add|discard|setdefault|fill"
+)
+WRITES_A_FILE = re.compile(
+    r"%%(write)?file|\.(write\w*|save\w*|dump|to_(csv|json|excel|pickle|sql))\(|\bfile="
+)
 
 
 def must_run_inside(master: Master, test: Cell) -> bool:
+    earlier = [s for c in master.of_kind(Kind.TEST) if c.index < test.index for s in c.statements]
+    helpers = support([s for s in earlier if s.is_definition], free(test.statements))
     # A function that is marked `@in_notebook` is sent to the student's process by itself.
     outside = [
         s
-        for s in test.statements
+        for s in (*helpers, *test.statements)
         if not any("in_notebook" in ast.unparse(d) for d in getattr(s.node, "decorator_list", ()))
     ]
-    return _acts_on_the_notebook(master, test, outside) or _tells_a_copy_from_the_original(master, outside)
+    nodes = [node for statement in outside for node in ast.walk(statement.node)]
+    # The file that the model answer once wrote may lie beside the master, where a test outside would find it.
+    may_read_a_stale_file = master.files and WRITES_A_FILE.search(master.question_of[test].cell.source)
+    return bool(
+        may_read_a_stale_file
+        or _acts_on_the_notebook(master, test, outside)
+        or _tells_a_copy_from_the_original(master, nodes)
+        or any(_keeps_count(master, node) for node in nodes if isinstance(node, FUNCTIONS))
+    )
 
 
 def _acts_on_the_notebook(master: Master, test: Cell, statements: list[Statement]) -> bool:
     above = [c for c in master.of_kind(Kind.PROVIDED, Kind.ANSWER) if c.index < test.index]
-    read_by_answers = {name for c in above for s in c.statements for name in s.later_reads} - master.modules
     notebooks = master.asked | master.provided
+    # A test can forbid a function, as with `map = None`, as well as set a variable that an answer reads.
+    read_by_answers = {name for c in above for s in c.statements for name in s.later_reads} & notebooks
+    read_by_answers |= master.modules | {name for name in vars(builtins) if name[0] != "_"}
 
     def acts(statement: Statement) -> bool:
-        words = {getattr(node, "attr", "") for node in ast.walk(statement.node)} & {"patch", "gca", "gcf"}
-        rebinds = not statement.is_import and statement.binds & read_by_answers & notebooks
-        looks = statement.mentions & LOOKS_AT_ITS_PROCESS - notebooks
-        return bool(words or rebinds or looks or statement.changes & (notebooks | master.modules))
+        attributes = (node.attr for node in ast.walk(statement.node) if isinstance(node, ast.Attribute))
+        return bool(
+            any(map(WATCHES_ITS_PROCESS.fullmatch, attributes))
+            or any(map(LOOKS_AT_ITS_PROCESS.fullmatch, statement.mentions - notebooks))
+            or (not statement.is_import and statement.binds & read_by_answers)
+            or statement.changes & (notebooks | master.modules)
+        )
 
     return any(map(acts, statements))
 
 
-def _tells_a_copy_from_the_original(master: Master, statements: list[Statement]) -> bool:
+def _tells_a_copy_from_the_original(master: Master, nodes: list[ast.AST]) -> bool:
     """As `assert grid[0] is not grid[1]` does, or changing one row to see whether another changes with it."""
-    shared, altered = set(master.asked), set[str]()
-    for node in (node for statement in statements for node in ast.walk(statement.node)):
+    shared = set(master.asked)
+    for node in nodes:
         match node:
             case ast.Compare(left, [ast.Is() | ast.IsNot()], [right]):
                 # `x is None` and `type(x) is int` say nothing about copies.
                 if not any(isinstance(s, ast.Constant) or "type" in _names(s) for s in (left, right)):
                     return True
-            case ast.Call(ast.Name("id") | ast.Attribute(attr="shares_memory" | "may_share_memory")):
+            case ast.Name("id" | "iter") | ast.Attribute(attr="shares_memory" | "may_share_memory" | "base"):
+                return True
+            case ast.Call(ast.Name("hasattr"), [_, ast.Constant(str(name))]) if name.startswith("_"):
                 return True
             case ast.Assign(targets, value) if _names(value) & shared:
                 shared.update(*map(_names, targets))
             case ast.Call(ast.Name(function), arguments) if function in master.asked:
                 shared.update(argument.id for argument in arguments if isinstance(argument, ast.Name))
-            case ast.Call(ast.Attribute(owner, method)) if method in ALTERS_A_CONTAINER:
+    return bool(shared & _altered(nodes) - master.modules)
+
+
+def _keeps_count(master: Master, function: ast.AST) -> bool:
+    """Whether it leaves a record of its calls. An answer that was given it would call a copy, and leave none."""
+    nodes = list(ast.walk(function))
+    own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    own |= {node.arg for node in nodes if isinstance(node, ast.arg)} - {"self"}
+    counters = [
+        n.target for n in nodes if isinstance(n, ast.AugAssign) and not isinstance(n.target, ast.Name)
+    ]
+    is_declared = any(isinstance(node, ast.Global | ast.Nonlocal) for node in nodes)
+    return is_declared or bool(_altered(nodes).union(*map(_names, counters)) - own - master.modules)
+
+
+def _altered(nodes: list[ast.AST]) -> set[str]:
+    altered = set[str]()
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Attribute(owner, method)) if ALTERS_A_CONTAINER.fullmatch(method):
                 altered |= _names(owner)
             case ast.Subscript(owner, ctx=ast.Store() | ast.Del()):
                 altered |= _names(owner)
-    return bool(shared & altered - master.modules)
+    return altered
 
 
 def _names(node: ast.AST) -> set[str]:

@@ -15,6 +15,8 @@ from coursework.sandbox import figures, wire
 from coursework.sandbox.handle import held
 from coursework.sandbox.shell import Errors, Shell, Transcript, describe
 
+MOST_SHARED, MOST_ITEMS = 8, 100
+
 
 def _refer(value: object) -> list[Any]:
     if isinstance(value, type) and issubclass(value, Exception):
@@ -43,6 +45,8 @@ class Child:
 
     def __init__(self, shell: Shell, room: int) -> None:
         self.shell, self.value = shell, object()
+        self.shared: dict[int, Any] = {}
+        """The last few containers that went to or came from a test. A later call may change them."""
         self.transcript = Transcript(room)
         self.errors = Errors(self.transcript)
         sys.stdout, sys.stderr = self.transcript, self.errors
@@ -70,14 +74,34 @@ class Child:
             raise NameError(f"name '{name}' is not defined")
         return self.shell.user_ns[name]
 
-    def call(self, function: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
-        """Returns the result, which argument it is if any, and the arguments that changed."""
-        given = {n: value for n, value in enumerate([*args, *kwargs.values()]) if wire.is_mutable(value)}
+    def assign(self, name: str, value: object) -> None:
+        self.shell.user_ns[name] = value
+
+    def call(
+        self, function: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any], first: int
+    ) -> object:
+        """The result is known by the number `first`, and the arguments by the numbers after it.
+
+        Returns the result, which other value it is if any, the values that changed, and those still shared.
+        """
+        arguments = enumerate([*args, *kwargs.values()], first + 1)
+        given = self._still_shared() | {n: value for n, value in arguments if wire.is_mutable(value)}
         before = {n: _snapshot(value) for n, value in given.items()}
         result = function(*args, **kwargs)
         same = next((n for n, value in given.items() if value is result), None)
         changed = {n: value for n, value in given.items() if _snapshot(value) != before[n]}
-        return result, same, changed
+        if same is not None and same < first:  # A cell may have changed it since the test last saw it.
+            changed[same] = result
+        given |= {first: result} if same is None else {}
+        small = [(n, v) for n, v in given.items() if type(v) in (list, dict, set) and len(v) <= MOST_ITEMS]
+        self.shared = dict(small[-MOST_SHARED:])
+        return result, same, changed, list(self.shared)
+
+    def _still_shared(self) -> dict[int, Any]:
+        """A container that the notebook has let go of cannot change. It has as few references as a new list."""
+        self.shared[-1] = []
+        references = {n: sys.getrefcount(value) for n, value in self.shared.items()}
+        return {n: value for n, value in self.shared.items() if references[n] > references[-1]}
 
     def apply(self, function: Callable[..., object], *args: object) -> object:
         """Run one of the engine's own functions on the shell."""

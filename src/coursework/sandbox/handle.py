@@ -67,7 +67,7 @@ class Handle:
         )
 
     def __eq__(self, other: object) -> bool:
-        if _between_handles(operator.eq)(self, other) is not True:
+        if other is None or _between_handles(operator.eq)(self, other) is not True:
             return False
         try:
             # An object that also equals a fresh `object()` claims to equal anything, so it is rejected.

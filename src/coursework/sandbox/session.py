@@ -65,6 +65,11 @@ class Session:
         """The text in the replies so far."""
         self._requests, self._unread = 0, b""
         self._fetched: dict[str, Reply] = {}
+        self._copies: dict[str, Any] = {}
+        """The last copy of each of the notebook's variables. An answer that changes one changes the variable."""
+        self._shared: dict[int, Any] = {}
+        """The tests' side of `Child.shared`."""
+        self._numbered = 0
         self._handles: dict[int, Handle] = {}
         self._errors: dict[tuple[str, ...], type[Exception]] = {}
         try:
@@ -97,6 +102,8 @@ class Session:
         if request != "fetch":  # A call may change any data, but a function's name stays good.
             kept = {n: r for n, r in self._fetched.items() if request == "call" and type(r.value) is Function}
             self._fetched = kept
+        if request == "execute":
+            self._copies = {}
         self._requests += 1
         serial = wire.LENGTH.pack(self._requests)
         body = serial + cloudpickle.dumps((request, args))
@@ -114,14 +121,20 @@ class Session:
     def fetch(self, name: str) -> Any:
         if name not in self._fetched:
             self._fetched[name] = self.ask("fetch", name)
+            self._copies[name] = self._fetched[name].value
         return self._value(self._fetched[name])
 
     def call(self, function: object, /, *args: object, **kwargs: object) -> Any:
         """Call a function in the child, as if here: changes to arguments, printing and errors come back."""
-        given = dict(enumerate([*args, *kwargs.values()]))
-        result, same, changed = self._value(self.ask("call", function, args, kwargs))
-        for position, value in dict(changed).items():
-            _overwrite(given[position], value)
+        first, self._numbered = self._numbered, self._numbered + 1 + len(args) + len(kwargs)
+        given = self._shared | dict(enumerate([*args, *kwargs.values()], first + 1))
+        result, same, changed, shared = self._value(self.ask("call", function, args, kwargs, first))
+        for number, value in dict(changed).items():
+            _overwrite(given[number], value)
+            for name in [name for name, copy in self._copies.items() if copy is given[number]]:
+                self.ask("assign", name, value)
+        given[first] = result
+        self._shared = {number: given[number] for number in shared}
         return result if same is None else given[same]
 
     def _value(self, reply: Reply) -> Any:

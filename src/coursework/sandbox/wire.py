@@ -8,7 +8,7 @@ import datetime
 import io
 import json
 import struct
-from collections import Counter, OrderedDict, deque, namedtuple
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -90,6 +90,8 @@ class _Encoder(wire_arrays.Encoder):
         for name, container in CONTAINERS.items():
             if isinstance(value, container):
                 return [name, self.each(value)]
+        if isinstance(value, defaultdict):
+            return ["defaultdict", self.value(value.default_factory), self.value(dict(value))]
         if isinstance(value, Mapping):
             return [kind if kind in MAPPINGS else "dict", self.each(value), self.each(value.values())]
         if kind.removeprefix("o") in VIEWS:
@@ -131,6 +133,8 @@ class _Decoder(wire_arrays.Decoder):
                 return self.resolve(reference)
             case [str(name), list(keys), list(values)] if name in MAPPINGS:
                 return MAPPINGS[name](dict(zip(self.each(keys), self.each(values), strict=True)))
+            case ["defaultdict", factory, ["dict", *_] as items]:
+                return defaultdict(self.value(factory), self.value(items))
             case ["record", list(fields), list(items)] if len(fields) < 256:
                 return namedtuple("Record", fields, rename=True)(*self.each(items))
             case ["range", int(start), int(stop), int(step)] if len(range(start, stop, step)) < MAX_BYTES:

@@ -67,6 +67,8 @@ class Encoder:
         match kind := kind_of(value):
             case "generic":
                 return ["scalar", self.array(np.asarray(value))]
+            case "ndarray" if isinstance(value, np.matrix):
+                return ["np.matrix", self.array(np.asarray(value))]
             case "ndarray":
                 return self.array(np.asarray(value))
             case "DataFrame" if set(value.dtypes) == {np.dtype(float)}:
@@ -127,6 +129,8 @@ class Decoder:
                 return np.frombuffer(self.raw.read(size), dtype).reshape(shape).copy()
             case ["objects", list(shape), list(items)]:
                 return np.fromiter(self.each(items), object, len(items)).reshape(shape)
+            case ["np.matrix", array]:
+                return self.table(array).view(np.matrix)
             case ["scalar", array]:
                 return self.table(array)[()]
             case ["dtype", str(dtype)] if PANDAS_DTYPE.fullmatch(dtype):

@@ -1,0 +1,102 @@
+"""Tests that real courses write, where a copy of a value or another process could change the verdict."""
+
+import re
+
+from helpers import code, text
+from in_process import Engine, filled_in, losses, marks, solution
+from masters import answer, graded
+
+BAG = "class f:\n    def __init__(s, xs): s.xs = {}\n    def put(s, x): s.xs.append(x)\n    def get(s): return {}"
+ONCE, TWICE = "f = lambda g: 2 * g(1)", "f = lambda g: g(1) + g(1)"
+
+# Each row has a test of `f`, the model answer, and an answer that fails the test in a kernel.
+OUTSIDE = {
+    "default": (
+        "p = f(1); q = f(2); assert p == [1]",
+        "f = lambda x: [x]",
+        "def f(x, to=[]):\n    to.append(x)\n    return to",
+    ),
+    "provided": (
+        "assert f(scores) == 1 and scores == [2, 1]",
+        "f = lambda xs: min(xs)",
+        "def f(xs):\n    xs.sort()\n    return xs[0]",
+    ),
+    "keeps": ("xs = [1]\nf(xs).put(2)\nassert xs == [1]", BAG.format("xs[:]", 0), BAG.format("xs", 0)),
+    "lends": (
+        "bag = f([])\nwas = bag.get()\nbag.put(2)\nassert was == []",
+        BAG.format("xs", "s.xs[:]"),
+        BAG.format("xs", "s.xs"),
+    ),
+}
+INSIDE = {
+    "callback": ("calls = []\nassert f(lambda x: calls.append(x) or x) == 2 and len(calls) < 2", ONCE, TWICE),
+    "counter": (
+        "def spy(x):\n    spy.n += 1\n    return x\nspy.n = 0\nassert f(spy) == 2 and spy.n < 2",
+        ONCE,
+        TWICE,
+    ),
+    "earlier_counter": ("spy.n = 0\nassert f(spy) == 2 and spy.n < 2", ONCE, TWICE),
+    "iterator": ("it = iter('ab')\nassert f(it) and list(it)", "f = lambda i: next(i)", "f = list"),
+    "private": ("assert not hasattr(f, '_key')", "class f: key = 1", "class f: _key = 1"),
+    "warning": (
+        "import warnings\nwith warnings.catch_warnings():\n    warnings.simplefilter('error')\n    f()",
+        "f = lambda: 1",
+        "import warnings\nf = lambda: warnings.warn('Old.')",
+    ),
+    "stale_file": (
+        "f()\nassert open('out.txt').read() == 'yes'",
+        "def f():\n    with open('out.txt', 'w') as out: out.write('yes')",
+        "def f():\n    with open('out.txt', 'w') as out: out.write('no')",
+    ),
+    "forbidden": ("divmod = None\nassert f(7) == 3", "f = lambda n: n // 2", "f = lambda n: divmod(n, 2)[0]"),
+}
+# In these rows the last answer passes in a kernel.
+ALSO_RIGHT = {
+    "missing_key": (
+        "assert f()['z'] == 0",
+        "import collections\nf = lambda: collections.Counter()",
+        "import collections\nf = lambda: collections.defaultdict(int)",
+    ),
+    "not_none": ("assert f('1') != None", "f = lambda s: s", "import re\nf = re.compile('1').search"),
+    "shown": ("assert abs(f() - 0.33) < 0.01\nf() == 0.33", "f = lambda: 0.33", "f = lambda: 1 / 3"),
+}
+
+
+def named(source, name):
+    return re.sub(r"\bf\b", name, source)
+
+
+def test_other_answers_get_the_verdict_that_a_kernel_gives(tmp_path):
+    cells, others = [text("# Habits"), code("scores = [2, 1]")], {}
+    for name, (test, model, other) in (OUTSIDE | ALSO_RIGHT | INSIDE).items():
+        cells += [answer(name, solution(named(model, name))), graded(f"{name}_t", 1, named(test, name))]
+        others[name] = named(other, name)
+    results = Engine.of(tmp_path, cells, {"out.txt": "yes"}).mark({"model": {}, "other": others})
+    assert losses(results["model"]) == {}
+    assert losses(results["other"]) == dict.fromkeys(OUTSIDE | INSIDE, 1)
+    assert [v.test for v in results["model"].verdicts if v.inside] == [f"{name}_t" for name in INSIDE]
+
+
+def test_a_list_that_a_later_cell_changes_is_seen_as_it_then_is(tmp_path):
+    cells = [text("# A log"), answer("q", solution("log = []\nread = lambda: log"))]
+    cells += [graded("q_a", 1, "assert read() == []"), code("log.append(1)")]
+    result = Engine.of(tmp_path, [*cells, graded("q_b", 1, "assert read() == [1]")]).mark({"ada": {}})["ada"]
+    assert [(verdict.score, verdict.inside) for verdict in result.verdicts] == [(1, False)] * 2
+
+
+def test_help_lines_shell_lines_dot_files_and_unlabelled_answers(tmp_path):
+    cells = [
+        text("# Habits"),
+        code("import math\nmath.sqrt?\n?len\na, b = !echo 1; \\\n  echo 3"),
+        code(solution("total = int(a) + int(b)")),
+        graded("t", 1, "assert total == int(open('.key/total').read())"),
+    ]
+    files, config = {".key/total": "4", ".env": "secret"}, "c.ClearSolutions.enforce_metadata = False"
+    engine = Engine.of(tmp_path, cells, files, config=config)
+    assert list(engine.assignment.files) == [".key/total"]
+    work = {
+        "right": {},
+        "wrong": {"cell-3": "total = 5"},
+        "blank": filled_in(engine.master, {}, solved=False),
+    }
+    assert [marks(result)["cell-3"] for result in engine.mark(work).values()] == [1, 0, 0]

@@ -48,7 +48,12 @@ def _unhidden_tests(master: Master) -> Iterator[tuple[Cell, str]]:
     public = (cell.released_statements if cell in tests else cell.statements for cell in master.cells)
     known = {*vars(builtins), *bound(statement for statements in public for statement in statements)}
     # Real masters often import a library in one hidden region and use it in a later public test.
-    hidden = bound(s for test in tests for s in test.statements if not LIBRARY_IMPORT.search(s.text)) - known
+    # They also keep a result there for the next test to look at, and that gives nothing away.
+    results = {s for test in tests if test.points for s in test.statements if s.reads & master.asked}
+    helpers = (
+        s for test in tests for s in test.statements if not (s in results or LIBRARY_IMPORT.search(s.text))
+    )
+    hidden = bound(helpers) - known
     for test in tests:
         names = free(test.released_statements) & hidden if test.source == test.released else set()
         if names or re.search(r"\bcoursework\.testing", test.released):

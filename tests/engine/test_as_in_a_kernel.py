@@ -3,8 +3,10 @@
 import re
 
 from helpers import code, text
-from in_process import Engine, filled_in, losses, marks, solution
+from in_process import Engine, filled_in, hidden, losses, marks, solution, told
 from masters import answer, graded
+
+from coursework.course.leaks import leaks
 
 BAG = "class f:\n    def __init__(s, xs): s.xs = {}\n    def put(s, x): s.xs.append(x)\n    def get(s): return {}"
 ONCE, TWICE = "f = lambda g: 2 * g(1)", "f = lambda g: g(1) + g(1)"
@@ -20,6 +22,11 @@ OUTSIDE = {
         "assert f(scores) == 1 and scores == [2, 1]",
         "f = lambda xs: min(xs)",
         "def f(xs):\n    xs.sort()\n    return xs[0]",
+    ),
+    "pytest_raises": (
+        "import pytest\nwith pytest.raises(ValueError):\n    f()",
+        "f = lambda: int('')",
+        "f = lambda: 0",
     ),
     "keeps": ("xs = [1]\nf(xs).put(2)\nassert xs == [1]", BAG.format("xs[:]", 0), BAG.format("xs", 0)),
     "lends": (
@@ -37,6 +44,16 @@ INSIDE = {
     ),
     "earlier_counter": ("spy.n = 0\nassert f(spy) == 2 and spy.n < 2", ONCE, TWICE),
     "iterator": ("it = iter('ab')\nassert f(it) and list(it)", "f = lambda i: next(i)", "f = list"),
+    "extended": (
+        "xs = [1]\nys = f(xs)[0]\nys += [2]\nassert xs == [1]",
+        "f = lambda x: [x[:]]",
+        "f = lambda x: [x]",
+    ),
+    "pytest_command": (
+        "out = !pytest --version\nassert f() and out.grep('^pytest')",
+        "f = lambda: 1",
+        "f = int",
+    ),
     "private": ("assert not hasattr(f, '_key')", "class f: key = 1", "class f: _key = 1"),
     "warning": (
         "import warnings\nwith warnings.catch_warnings():\n    warnings.simplefilter('error')\n    f()",
@@ -58,6 +75,7 @@ ALSO_RIGHT = {
         "import collections\nf = lambda: collections.defaultdict(int)",
     ),
     "not_none": ("assert f('1') != None", "f = lambda s: s", "import re\nf = re.compile('1').search"),
+    "subclass": ("assert f(a=1) == {'a': 1}", "f = lambda a: {'a': a}", "class f(dict): pass"),
     "shown": ("assert abs(f() - 0.33) < 0.01\nf() == 0.33", "f = lambda: 0.33", "f = lambda: 1 / 3"),
 }
 
@@ -73,6 +91,7 @@ def test_other_answers_get_the_verdict_that_a_kernel_gives(tmp_path):
         others[name] = named(other, name)
     results = Engine.of(tmp_path, cells, {"out.txt": "yes"}).mark({"model": {}, "other": others})
     assert losses(results["model"]) == {}
+    assert "DID NOT RAISE" in told(results["other"]) and "could not use" not in told(results["other"])
     assert losses(results["other"]) == dict.fromkeys(OUTSIDE | INSIDE, 1)
     assert [v.test for v in results["model"].verdicts if v.inside] == [f"{name}_t" for name in INSIDE]
 
@@ -100,3 +119,9 @@ def test_help_lines_shell_lines_dot_files_and_unlabelled_answers(tmp_path):
         "blank": filled_in(engine.master, {}, solved=False),
     }
     assert [marks(result)["cell-3"] for result in engine.mark(work).values()] == [1, 0, 0]
+
+
+def test_a_public_test_may_look_at_a_result_that_a_hidden_one_kept(tmp_path):
+    cells = [answer("q", solution("f = abs")), graded("a", 1, hidden("got = f(-1)"))]
+    engine = Engine.of(tmp_path, [*cells, graded("b", 1, "assert got > 0")])
+    assert not list(leaks(engine.assignment, engine.master))

@@ -87,7 +87,7 @@ class Examiner:
     def __init__(self, master: Master) -> None:
         self.master, self.reached = master, 0
         self.builtins = _Builtins({name: v for name, v in vars(builtins).items() if name not in master.asked})
-        self.builtins["_seen"] = self._seen
+        self.builtins.update(_seen=self._seen, display=print)
         self.names: dict[str, Any] = {"__name__": "__main__", "__builtins__": self.builtins}
         self.seen: dict[str, object] = {}
         chance.reseed()
@@ -116,7 +116,7 @@ class Examiner:
                 outcome.failed, outcome.complained = None, bool(errors.getvalue())
             except Stopped as stop:
                 outcome.stop = session.stopped = session.stopped or stop
-            except (Exception, SystemExit) as error:
+            except BaseException as error:  # What `pytest.raises` and `pytest.fail` raise is no `Exception`.
                 self._describe(error, outcome)
             outcome.received = session.received
         self._define([s for s in statements[done:] if s.is_definition or s.is_import])

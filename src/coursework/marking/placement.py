@@ -103,7 +103,7 @@ def _altered(nodes: list[ast.AST]) -> set[str]:
         match node:
             case ast.Call(ast.Attribute(owner, method)) if ALTERS_A_CONTAINER.fullmatch(method):
                 altered |= _names(owner)
-            case ast.Subscript(owner, ctx=ast.Store() | ast.Del()):
+            case ast.Subscript(owner, ctx=ast.Store() | ast.Del()) | ast.AugAssign(owner, value=ast.List()):
                 altered |= _names(owner)
     return altered
 

@@ -76,7 +76,9 @@ class Wording:
                 else "A name"
             )
             return f"{name} is not defined. Check its spelling, and that its cell runs without an error."
-        is_a_check = "AssertionError" in failure.kinds and not (failure.line and failure.line in self.written)
+        # pytest's helpers raise `Failed`.
+        is_a_check = not {"AssertionError", "Failed"}.isdisjoint(failure.kinds)
+        is_a_check = is_a_check and not (failure.line and failure.line in self.written)
         seen = public.failure if public.failed is statement else None
         seen = seen if seen and seen.kinds[0] == failure.kinds[0] else None
         if not is_a_check:

@@ -25,13 +25,21 @@ def _forward(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda self, *others: self._call(function, self, *others)
 
 
+def _plain(value: Any) -> object:
+    """The data of an object whose class is built on a plain type, such as `dict`."""
+    kinds = (kind for kind in (dict, list, tuple, set, int, float) if isinstance(value, kind))
+    return str.__str__(value) if isinstance(value, str) else next((kind(value) for kind in kinds), value)
+
+
 def _between_handles(function: Callable[..., Any]) -> Callable[..., Any]:
     """Forward an operator, unless it would let the object say how close it is to a test's own value."""
 
     def method(self: "Handle", other: object) -> Any:
-        if not isinstance(other, Handle):
+        if isinstance(other, Handle):
+            return self._call(function, self, other)
+        if isinstance(plain := self._call(_plain, self), Handle):
             raise TypeError("an object from the notebook cannot be compared with a plain value")
-        return self._call(function, self, other)
+        return function(plain, other)
 
     return method
 

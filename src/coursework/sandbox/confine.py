@@ -45,7 +45,7 @@ def _installation() -> list[Path]:
         *SYSTEM_LIBRARIES,
         *PROGRAMS,
         sys.executable,
-        Path(sys.executable).with_name("pytest"),  # Courses that teach testing run `!pytest`.
+        f"{Path(sys.executable).parent}/pytest",  # Courses that teach testing run `!pytest`.
         *site.getsitepackages(),
         site.getusersitepackages(),
     ]

@@ -6,6 +6,7 @@ from helpers import code, text
 from in_process import Engine, filled_in, hidden, losses, marks, solution, told
 from masters import answer, graded
 
+from coursework.course.bundle import other_files
 from coursework.course.leaks import leaks
 
 BAG = "class f:\n    def __init__(s, xs): s.xs = {}\n    def put(s, x): s.xs.append(x)\n    def get(s): return {}"
@@ -119,6 +120,18 @@ def test_help_lines_shell_lines_dot_files_and_unlabelled_answers(tmp_path):
         "blank": filled_in(engine.master, {}, solved=False),
     }
     assert [marks(result)["cell-3"] for result in engine.mark(work).values()] == [1, 0, 0]
+
+
+def test_a_dot_file_that_only_a_hidden_test_names_is_not_released(tmp_path):
+    test = hidden("assert total == int(open('.key').read())")
+    cells = [
+        code("start = int(open('.start').read())"),
+        answer("q", solution("total = start + 1")),
+        graded("t", 1, test),
+    ]
+    engine = Engine.of(tmp_path, cells, {".start": "3", ".key": "4"})
+    assert list(engine.assignment.files) == [".key", ".start"]
+    assert list(other_files([engine.master])) == [".start"]
 
 
 def test_a_public_test_may_look_at_a_result_that_a_hidden_one_kept(tmp_path):

@@ -33,16 +33,22 @@ def notebooks(masters: Sequence[Master]) -> dict[str, bytes]:
 
 
 def other_files(masters: Sequence[Master]) -> dict[str, Path]:
-    """The files beside the masters, except the pictures that only a model answer or a mark scheme shows."""
+    """The files beside the masters, except the pictures and dot files that only a solution or hidden test names."""
     cells = [cell for master in masters for cell in master.cells]
     text = unquote("\n".join(cell.source for cell in cells if not cell.is_code))
     needed = unquote("\n".join(cell.source if cell.is_code else cell.released for cell in cells))
+    public = "\n".join(cell.released for cell in cells)
 
-    def is_secret(path: Path) -> bool:
-        named = re.compile(rf"(?<![\w.-]){re.escape(path.name)}")
-        return path.suffix.lower() in PICTURES and bool(named.search(text)) and not named.search(needed)
+    def is_secret(name: PurePosixPath) -> bool:
+        if any(part.startswith(".") and not _names(public, part) for part in name.parts):
+            return True
+        return name.suffix.lower() in PICTURES and _names(text, name.name) and not _names(needed, name.name)
 
-    return {name: path for name, path in masters[0].files.items() if not is_secret(path)}
+    return {name: path for name, path in masters[0].files.items() if not is_secret(PurePosixPath(name))}
+
+
+def _names(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(name)}", text))
 
 
 def _contents(masters: Sequence[Master]) -> dict[str, bytes]:

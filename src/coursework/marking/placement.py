@@ -6,11 +6,12 @@ Outside, a test has copies of the notebook's values. A wrong answer could pass o
 import ast
 import builtins
 import re
+from collections.abc import Container
 
 from coursework.notebook.graph import support
 from coursework.notebook.master import Cell, Kind, Master
 from coursework.notebook.names import FUNCTIONS
-from coursework.notebook.statements import Statement, free
+from coursework.notebook.statements import Statement, bound, free
 
 LOOKS_AT_ITS_PROCESS = re.compile(r"globals|locals|vars|dir|get_ipython|setattr|delattr|mock|patch")
 WATCHES_ITS_PROCESS = re.compile(
@@ -67,7 +68,8 @@ def _acts_on_the_notebook(master: Master, test: Cell, statements: list[Statement
 
 def _tells_a_copy_from_the_original(master: Master, nodes: list[ast.AST]) -> bool:
     """As `assert grid[0] is not grid[1]` does, or changing one row to see whether another changes with it."""
-    shared = set(master.asked)
+    shared, instances = set(master.asked), set[str]()
+    classes = bound(s for s in master.statements(Kind.ANSWER) if isinstance(s.node, ast.ClassDef))
     for node in nodes:
         match node:
             case ast.Compare(left, [ast.Is() | ast.IsNot()], [right]):
@@ -78,11 +80,15 @@ def _tells_a_copy_from_the_original(master: Master, nodes: list[ast.AST]) -> boo
                 return True
             case ast.Call(ast.Name("hasattr"), [_, ast.Constant(str(name))]) if name.startswith("_"):
                 return True
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Name(maker))) if maker in classes:
+                shared.add(name)
+                instances.add(name)
             case ast.Assign(targets, value) if _names(value) & shared:
                 shared.update(*map(_names, targets))
             case ast.Call(ast.Name(function), arguments) if function in master.asked:
                 shared.update(argument.id for argument in arguments if isinstance(argument, ast.Name))
-    return bool(shared & _altered(nodes) - master.modules)
+    # An instance of the student's class is never copied, so its own `add` or `pop` works as in a kernel.
+    return bool(shared & _altered(nodes, instances) - master.modules)
 
 
 def _keeps_count(master: Master, function: ast.AST) -> bool:
@@ -97,10 +103,12 @@ def _keeps_count(master: Master, function: ast.AST) -> bool:
     return is_declared or bool(_altered(nodes).union(*map(_names, counters)) - own - master.modules)
 
 
-def _altered(nodes: list[ast.AST]) -> set[str]:
+def _altered(nodes: list[ast.AST], instances: Container[str] = ()) -> set[str]:
     altered = set[str]()
     for node in nodes:
         match node:
+            case ast.Call(ast.Attribute(ast.Name(name))) if name in instances:
+                pass
             case ast.Call(ast.Attribute(owner, method)) if ALTERS_A_CONTAINER.fullmatch(method):
                 altered |= _names(owner)
             case ast.Subscript(owner, ctx=ast.Store() | ast.Del()) | ast.AugAssign(owner, value=ast.List()):

@@ -14,6 +14,7 @@ from coursework.notebook.statements import parse
         'chosen: list[str] = sorted(set(["b", "c"]))',
         'chosen = "b"\nprint(f"I choose {chosen}", chosen)\nraise NotImplementedError()',
         'guess = ("b", -1)\nchosen = guess',
+        "copied = 72.4\ntrain, test = np.float64(copied), round(copied, 1)",
         "chances = np.array([1 / 3, 2 / 3])",
         'def chosen():\n    return ["b", "c"]',
         "def mean(values):\n    return 2",

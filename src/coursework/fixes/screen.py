@@ -58,19 +58,23 @@ class Screen:
         self.bulk = sum(int(v.size) for v in self.mutable.values() if wire_arrays.kind_of(v) in BULKY) // 100
         self.compiled: dict[str, CodeType] = {}
         self.turns = self.most_turns = self.asserts = 0
-        self.is_running = False
+        self.is_running = self.was_cut_short = False
         signal.signal(signal.SIGPROF, self._overrun)
 
     def _overrun(self, *_: object) -> None:
         if self.is_running:
             self.turns += OUT_OF_TIME
-            raise Endless(NEVER_ENDS)
+            self._cut_short()
+
+    def _cut_short(self) -> None:
+        self.was_cut_short = True
+        raise Endless(NEVER_ENDS)
 
     def _turn(self) -> bool:
         self.turns += 1
         self.turns_left -= 1
         if self.turns_left < 0:
-            raise Endless(NEVER_ENDS)
+            self._cut_short()
         return True
 
     def _turns(self, items: Any) -> Any:
@@ -161,14 +165,14 @@ class Screen:
         self.most_turns, trials = most_turns, []
         every = range(len(self.checks))
         for source in sources:
-            profile = cProfile.Profile(subcalls=False)
+            profile, self.was_cut_short = cProfile.Profile(subcalls=False), False
             signal.setitimer(signal.ITIMER_PROF, seconds, 0.02)
             with profile if count_calls else contextlib.nullcontext():
                 trial = self.run(source, first) if first else Trial()
                 trial = self.run(source, every) if trial.passed else trial._replace(progress=NOT_MEASURED)
             signal.setitimer(signal.ITIMER_PROF, 0)
             calls = self.bulk + sum(function.callcount for function in profile.getstats())
-            trials.append(tuple(trial._replace(calls=calls)))
+            trials.append(tuple(trial._replace(calls=calls, was_cut_short=self.was_cut_short)))
             if trial.passed:
                 break
         return trials

@@ -17,7 +17,7 @@ from coursework.sandbox.session import Session
 SECONDS_FOR_ONE, SECONDS_FOR_ALL = 1.5, 90.0
 """For one candidate, and for all of a notebook's. Only code that the count of turns cannot stop comes near these."""
 MOST_LOSSES = 2
-KILLED_ITS_PROCESS = Trial(NOT_MEASURED, 0, "Endless")
+KILLED_ITS_PROCESS = Trial(NOT_MEASURED, 0, "Endless", was_cut_short=True)
 
 
 class Screening:
@@ -35,7 +35,7 @@ class Screening:
         (trial,) = self._ask([source], (), self.most_turns * (100 if is_first else 1), count_calls=True)
         # The clock only backs up the count of turns, so its limit is far above what this text needed.
         self.seconds = 0.05 if self.subject.packages <= sys.stdlib_module_names else 0.6
-        if trial.error != "Endless":
+        if not trial.was_cut_short:  # What an endless loop used says nothing about what a fix will need.
             self.seconds += 10 * (self.runner.seconds_searching - before)
             self.most_turns = max(self.most_turns, 3 * trial.turns // max(1, trial.progress // PER_CHECK))
         return trial

@@ -1,18 +1,21 @@
 """Whether an answer works its result out, or only states it."""
 
 import ast
+import re
 from collections.abc import Sequence
 
+from coursework.fixes.operators import operation
 from coursework.notebook.statements import Statement, first_error, free
 
 ONLY_SPELL_NUMBERS = {"np", "math", "float", "round"}
 ONLY_STATE_VALUES = ONLY_SPELL_NUMBERS | {
     "print", "display", "NotImplementedError", "list", "tuple", "set", "frozenset", "dict", "sorted", "str", "int",
 }  # fmt: skip
+SHOWS_OR_CONVERTS = re.compile(r"print|display|(float|int)\d*|double|round|(as)?array")
 
 
 def has_work(statements: Sequence[Statement]) -> bool:
-    """Whether an answer that parses works anything out. Listing choices or printing them is not work."""
+    """Whether an answer that parses works anything out. Listing, converting or printing values is not work."""
     if first_error(statements):
         return False
     functions = [s.node for s in statements if isinstance(s.node, ast.FunctionDef)]
@@ -27,11 +30,9 @@ def _is_a_step(node: ast.AST) -> bool:
     match node:
         case ast.ClassDef() | ast.Lambda() | ast.For() | ast.While() | ast.comprehension() | ast.AugAssign():
             return True
-        case (
-            ast.BinOp(ast.BinOp()) | ast.BinOp(right=ast.BinOp())
-        ):  # `24 * 60 * 60` is working, but `1 / 3` is not.
-            return True
-        case ast.Call(ast.Name("print" | "display")):
+        case ast.BinOp(ast.BinOp()) | ast.BinOp(right=ast.BinOp()):
+            return True  # `24 * 60 * 60` is working, but `1 / 3` is not.
+        case ast.Call() if SHOWS_OR_CONVERTS.fullmatch(operation(node)):
             return False
         case ast.BinOp() | ast.Call() | ast.Subscript() | ast.Compare() | ast.Starred():
             return bool(variables(node) - ONLY_STATE_VALUES)

@@ -8,14 +8,7 @@ from coursework.fixes.code import Code
 from coursework.fixes.edits import Cost, Edit, quoted
 from coursework.fixes.idioms import idioms, unwrapped
 from coursework.fixes.model import Model
-from coursework.fixes.operators import (
-    ATOM,
-    LOOSEST,
-    NOT,
-    POWER,
-    PRODUCT,
-    SUM,
-)
+from coursework.fixes.operators import ATOM, LOOSEST, NOT, POWER, PRODUCT, SUM
 
 
 class Wrapping(NamedTuple):

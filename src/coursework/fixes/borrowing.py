@@ -6,24 +6,17 @@ from collections.abc import Iterator
 from coursework.fixes.calls import with_keyword
 from coursework.fixes.code import Code, size
 from coursework.fixes.edits import Edit, quoted
-from coursework.fixes.model import LARGEST_PIECE, Model, Piece
+from coursework.fixes.model import LARGEST_PIECE, Model, Piece, pieces_of
 from coursework.fixes.operators import ATOM, PRODUCT, SUM, precedence
 
 
 def borrowed(code: Code, model: Model) -> Iterator[Edit]:
-    pieces: dict[ast.AST, list[Piece]] = {}
     for node in code.nodes:
         if not isinstance(node, ast.expr | ast.Expr) or code.is_assigned_to(node):
             continue
         if code.is_called(node) or _is_module(node):
             continue
-        if (scope := code.scope[node]) not in pieces:
-            available = {*code.variables(node), *model.globals}
-            # Other edits already try the model's names and constants.
-            pieces[scope] = [
-                p for p in model.pieces(available) if not isinstance(p.node, ast.Name | ast.Constant)
-            ]
-        for piece in pieces[scope]:
+        for piece in pieces_of(model.code, frozenset([*code.variables(node), *model.globals])):
             if isinstance(piece.node, ast.keyword):
                 if isinstance(node, ast.Call):
                     yield from with_keyword(code, node, piece.text, 3.5)

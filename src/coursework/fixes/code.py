@@ -12,7 +12,7 @@ from coursework.fixes.operators import ATOM, LOOSEST, POWER, operation, preceden
 
 @lru_cache(maxsize=2048)
 def size(node: ast.AST) -> int:
-    return sum(not isinstance(part, ast.expr_context) for part in ast.walk(node))
+    return 0 if isinstance(node, ast.expr_context) else 1 + sum(map(size, ast.iter_child_nodes(node)))
 
 
 class Code:

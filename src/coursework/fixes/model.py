@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from coursework.notebook.statements import Statement, free
 LARGEST_PIECE = 9
 TOKEN = re.compile(r"""(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?|\w+|\*\*|//|[<>=!+*/-]=|[-+*/@^<>%]""")
 COMMENT = re.compile(r"#.*|\"\"\"(?s:.*?)\"\"\"")
+Signatures = tuple[tuple[str, tuple[str, ...]], ...]
+"""The name of each function, with those of its parameters."""
 
 
 class Piece(NamedTuple):
@@ -29,11 +31,9 @@ class Model:
     """The model answer, with its parameters renamed as the student named theirs."""
 
     def __init__(self, solution: Sequence[Statement], code: Code) -> None:
-        tree = ast.parse("\n".join(statement.text for statement in solution if not statement.error))
-        functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
-        self.signatures = {function.name: [part.arg for part in function.args.args] for function in functions}
-        _rename_parameters(functions, code)
-        self.code = Code(ast.unparse(tree))
+        text = "\n".join(statement.text for statement in solution if not statement.error)
+        self.code = _with_parameters(text, _signatures(code.tree))
+        self.signatures = dict(_signatures(self.code.tree))
         self.globals = sorted(free(solution))
         nodes = self.code.nodes
         constants = {repr(n.value): n.value for n in nodes if isinstance(n, ast.Constant)}.values()
@@ -42,8 +42,8 @@ class Model:
         ]
         self.strings = [value for value in constants if isinstance(value, str)]
         self.attributes = list(dict.fromkeys(n.attr for n in nodes if isinstance(n, ast.Attribute)))
-        self._in_model = Counter(_tokens(COMMENT.sub("", self.code.source)))
-        self._in_answer = Counter(_tokens(COMMENT.sub("", code.source)))
+        self._in_model = Counter(TOKEN.findall(COMMENT.sub("", self.code.source)))
+        self._in_answer = Counter(TOKEN.findall(COMMENT.sub("", code.source)))
         stored = [n.id for n in code.nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
         self._uninformative = {"np", *stored}
 
@@ -56,10 +56,8 @@ class Model:
         """How far an edit moves the answer's words and symbols towards the model's. Away from it is negative."""
         change: dict[str, int] = {}
         for start, end, text in edit.splices:
-            for token in _tokens(text):
-                change[token] = change.get(token, 0) + 1
-            for token in _tokens(source[start:end]):
-                change[token] = change.get(token, 0) - 1
+            for token, more in _tokens_gained(source[start:end], text):
+                change[token] = change.get(token, 0) + more
         pull = 0.0
         for token, more in change.items():
             if more and token not in self._uninformative:
@@ -67,28 +65,42 @@ class Model:
                 pull += _pull_of_adding(*counts) if more > 0 else _pull_of_removing(*counts)
         return min(pull, 2.5)
 
-    def pieces(self, available: set[str]) -> Iterator[Piece]:
-        """Its small parts that use only these names. The whole of a result is never one of them."""
-        for node in self.code.nodes:
-            if not isinstance(node, (ast.expr, ast.keyword, ast.Expr)):
-                continue
-            if self.code.is_a_result(node) and size(node) > 4:
-                continue
-            parts = [node]
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-                parts = [*node.args, *node.keywords]  # The method could be called on something else.
-            if sum(map(size, parts)) <= LARGEST_PIECE and all(_names(part) <= available for part in parts):
-                yield Piece(node, self.code.text(node), is_whole=_names(node) <= available)
+
+@lru_cache(maxsize=32)
+def pieces_of(model: Code, available: frozenset[str]) -> list[Piece]:
+    """The small parts that use only these names. Lone names and constants are left to other edits."""
+    pieces = []
+    for node in model.nodes:
+        if not isinstance(node, ast.expr | ast.keyword | ast.Expr) or isinstance(
+            node, ast.Name | ast.Constant
+        ):
+            continue
+        if model.is_a_result(node) and size(node) > 4:  # The whole of a result is never given away.
+            continue
+        parts = [node]
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            parts = [*node.args, *node.keywords]  # The method could be called on something else.
+        if sum(map(size, parts)) <= LARGEST_PIECE and all(_names(part) <= available for part in parts):
+            pieces.append(Piece(node, model.text(node), is_whole=_names(node) <= available))
+    return pieces
 
 
-def _rename_parameters(functions: list[ast.FunctionDef], code: Code) -> None:
-    students = {node.name: node.args.args for node in code.tree.body if isinstance(node, ast.FunctionDef)}
-    for function in functions:
-        pairs = zip(function.args.args, students.get(function.name, []), strict=False)
-        names = {ours.arg: theirs.arg for ours, theirs in pairs}
+def _signatures(tree: ast.Module) -> Signatures:
+    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
+    return tuple((function.name, tuple(part.arg for part in function.args.args)) for function in functions)
+
+
+@lru_cache(maxsize=32)
+def _with_parameters(solution: str, students: Signatures) -> Code:
+    """The model answer with the student's names for its parameters. Most candidates share these."""
+    tree = ast.parse(solution)
+    for function in [node for node in tree.body if isinstance(node, ast.FunctionDef)]:
+        ours = [part.arg for part in function.args.args]
+        names = dict(zip(ours, dict(students).get(function.name, ()), strict=False))
         for node in ast.walk(function):
             if isinstance(node, ast.Name):
                 node.id = names.get(node.id, node.id)
+    return Code(ast.unparse(tree))
 
 
 def _pull_of_adding(in_model: int, in_answer: int) -> float:
@@ -109,6 +121,11 @@ def _names(node: ast.AST) -> set[str]:
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
-@lru_cache(maxsize=2048)
-def _tokens(text: str) -> list[str]:
-    return TOKEN.findall(text)
+@lru_cache(maxsize=4096)
+def _tokens_gained(old: str, new: str) -> list[tuple[str, int]]:
+    """How many more of each word and symbol the new text has. A loss is negative."""
+    change: dict[str, int] = {}
+    for text, step in (new, 1), (old, -1):
+        for token in TOKEN.findall(text):
+            change[token] = change.get(token, 0) + step
+    return [(token, more) for token, more in change.items() if more]

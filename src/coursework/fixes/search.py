@@ -45,7 +45,7 @@ class Found:
 def smallest_fix(
     attempts: Attempts, question: Question, best: Best, habits: Collection[Habit], *, may_gain: bool
 ) -> Found | None:
-    """A fix that can gain no marks only improves the feedback, so where tests are dear it gets less work."""
+    """A fix that can gain no marks only improves the feedback, so it gets a third of the work."""
     subject = Subject(question, best, inside=attempts.runs_inside(question))
     if not (subject.own and len(subject.source) <= LONGEST_SOURCE and subject.may_have_a_fix):
         return None
@@ -60,10 +60,11 @@ def smallest_fix(
 
 class Search:
     def __init__(self, screening: Screening, habits: Collection[Habit], may_gain: bool) -> None:
-        self.may_gain = may_gain
         self.screening, self.subject, self.habits = screening, screening.subject, habits
         self.is_plain = self.subject.packages <= sys.stdlib_module_names
         self.work_left, self.seen = float(PLAIN_WORK if self.is_plain else WORK), {self.subject.source}
+        if not may_gain:
+            self.work_left /= 3
 
     def passing(self) -> Iterator[Candidate]:
         """The small fixes that pass the screen, likeliest first. Where work is cheap, smaller ones go before."""
@@ -111,8 +112,6 @@ class Search:
                 parent.untried = edits_for(self.subject, parent.source, parent.trial, self.habits)
                 if not (self.subject.has_work or self.subject.has_work_in(parent.source)):
                     parent.untried = [edit for edit in parent.untried if edit.kind in KEEP_THE_VALUE]
-        if not (parent.edits or self.may_gain) and parent.price > 2:
-            self.work_left /= 3
         self.work_left -= 15 + 2 * parent.price
 
     def _next_children(self, parent: Candidate) -> list[Candidate]:

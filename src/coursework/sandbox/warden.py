@@ -67,7 +67,10 @@ class Warden:
     def serve(self) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         linux.adopt_orphans()
-        limits, files, opening = pickle.load(self.examiner.makefile("rb"))
+        try:
+            limits, files, opening = pickle.load(self.examiner.makefile("rb"))
+        except (EOFError, ConnectionError, pickle.UnpicklingError):
+            return  # The examiner was killed before it had said what to run.
         scratch = Scratch(files)
         try:
             self._move_into(scratch.path)

@@ -4,12 +4,11 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 
 import psutil
 import pytest
 from books import Book, edit_master
-from helpers import BIN, UNCONFINED, Notebook, code
+from helpers import BIN, UNCONFINED, Notebook, code, wait_until
 from masters import SUMS, answer, by_hand, graded, write_master
 
 from coursework.gradebook import log
@@ -195,14 +194,6 @@ def start(course):
             signal.SIGINT, signal.SIG_DFL
         ),  # A background job inherits it ignored.
     )
-
-
-def wait_until(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never happened")
 
 
 def family(run):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import NOTEBOOK, UNCONFINED, needs_confinement
+from helpers import NOTEBOOK, UNCONFINED, needs_confinement, wait_until
 
 import coursework
 
@@ -230,7 +230,8 @@ def test_student_code_is_confined(course, tmp_path, abi):
     assert "environment denied" in printed
     assert "ordinary work ran, and read intact" in printed
     assert victim.stat() == before
-    assert not Path(re.search(r"scratch (.+)", printed)[1]).exists()
+    # The warden removes the folder when it sees the examiner go, which can be just after the command ends.
+    wait_until(lambda: not Path(re.search(r"scratch (.+)", printed)[1]).exists())
     assert not [p for p in psutil.process_iter(["cmdline"]) if token in (p.info["cmdline"] or [])]
     assert course.losses() == {"mallory": course.points(), "other": {}}
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
+import traitlets.config
 from jupyter_core.paths import jupyter_config_path
 from traitlets.config import Config, PyFileConfigLoader
 from traitlets.config.loader import LazyConfigValue
@@ -82,13 +83,20 @@ def importing_from(folder: Path) -> Iterator[None]:
 def _read(path: Path) -> Config:
     if not path.is_file():
         return Config()
-    token = _is_ours.set(True)
+    # The path is given whole, because traitlets would expand a `$NAME` in a folder to search.
+    loader = PyFileConfigLoader(str(path.absolute()))
+    token, stock = _is_ours.set(True), traitlets.config.get_config
+    # A file that imports `get_config` expects the running program's settings, and here there is no such program.
+    traitlets.config.get_config = lambda: loader.config
     try:
         with importing_from(path.parent):
-            # The path is given whole, because traitlets would expand a `$NAME` in a folder to search.
-            config: Config = PyFileConfigLoader(str(path.absolute())).load_config()
+            config: Config = loader.load_config()
     except Exception as error:
         raise CourseworkError(f"{path} cannot be run: {type(error).__name__}: {error}") from None
     finally:
+        traitlets.config.get_config = stock
         _is_ours.reset(token)
+    for old, value in config.get("NbGrader", {}).items():  # nbgrader still reads these under their old names.
+        if old.endswith("_directory") or old in ("directory_structure", "db_url", "ignore"):
+            config.CourseDirectory["root" if old == "course_directory" else old] = value
     return config

@@ -1,8 +1,11 @@
 """`init`: a new course folder, or this package added to a course that nbgrader already runs."""
 
+import contextlib
 import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+from traitlets.config import Config
 
 from coursework.commands import Next
 from coursework.config import CONFIG, load_config
@@ -65,7 +68,7 @@ def _add_to(folder: Path) -> Iterator[str]:
     """Set up an existing nbgrader course. Its files are only added to, and its gradebook is not opened."""
     if not (folder / CONFIG).exists():
         _append(folder / CONFIG, b"c = get_config()\n")
-    config = load_config(folder)
+    config = _config_of(folder)
     if adopt.is_plugged_in(config):
         yield f"{folder} is set up already, and nothing was changed."
     else:
@@ -79,9 +82,15 @@ def _add_to(folder: Path) -> Iterator[str]:
         yield f"Added a few lines to the end of {folder / CONFIG}, and the manual in docs/coursework/."
         yield "Your settings, gradebook, marks and comments are as they were."
         yield from remarks
-    assignments = Course.at(folder).assignments()
+    assignments = Course(_config_of(folder)).assignments()
     handed_in = [assignment.name for assignment in assignments if assignment.students()]
     yield _next(folder, f"grade {shlex.quote(handed_in[-1])}" if handed_in else "validate")
+
+
+def _config_of(folder: Path) -> Config:
+    """A config may work out its paths from the current folder, as nbgrader is run in the course's."""
+    with contextlib.chdir(folder):
+        return load_config(Path.cwd())
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -101,6 +101,15 @@ def test_validate_names_a_failing_test_and_a_leak(small):
     assert "BEGIN HIDEN TESTS" in said
 
 
+@pytest.mark.slow
+def test_validate_only_notes_a_test_that_warns_or_passes_a_blank(small):
+    edit(small, "q1_small", "assert", "import warnings\nwarnings.warn('old')\nassert")
+    edit(small, "q2_sum", "assert", "assert True or")
+    said = small("validate")
+    assert "Note: Stock nbgrader would take marks off the master in q1_small" in said
+    assert "Note: q2 earns all its marks with no answer" in said
+
+
 def test_nbgrader_with_the_first_versions_config_also_keeps_pictures_back_and_reads_old_metadata(small):
     steps = [
         "IncludeHeaderFooter",

@@ -9,7 +9,7 @@ from masters import SUMS, answer, by_hand, graded, locked, task, write_master
 
 from coursework.course import bundle, generate
 from coursework.course.folder import Course
-from coursework.course.leaks import leaks
+from coursework.course.leaks import leaks, slips
 from coursework.course.release import load_masters
 from coursework.errors import CourseworkError
 
@@ -191,6 +191,9 @@ PUBLIC = {
     "headings": text(
         "## Solution\nBelow.\n## One solution\nMore.\n# Start solving\nGo.\n## Hidden tests\nExist."
     ),
+    "a heading like a marker": text("**Begin solution**\n\nUse the cell below."),
+    "a comment like a marker": code("# start main\nx = 1\n# start work\ny = 2"),
+    "a comment above a marker": answer("r", f"# Start solution\n{SOLVED.partition(':')[2]}\nprint(1)"),
     "markers for public tests": graded("open", 1, "### BEGIN TESTS\nassert area(1, 1)\n### END TESTS"),
     "an import from a hidden region": graded("root", 1, "assert math.sqrt(area(2, 2)) == 2"),
 }
@@ -223,15 +226,13 @@ def test_a_mistyped_marker_is_a_leak(tmp_path, marker):
 
 
 LEAKS = {
-    "r has '### BEGIN SOLUTOIN'": [answer("r", SOLVED.replace("SOLUTION", "SOLUTOIN"))],
-    "r has 'END SOLUTION'": [answer("r", "### HERE GOES\nx = 3\n### END SOLUTION")],
     "has END HIDDEN TESTS with no marker": [graded("t", 1, HIDDEN.partition("\n")[2])],
     "'### BEGIN SOLUTON'": [answer("r", SOLVED + "\n### BEGIN SOLUTON\nx = 3\n### END SOLUTON")],
     "'=== BEGIN MARKSCHEME ==='": [
         task("k", 1, "Why?\n=== BEGIN MARKSCHEME ===\nBecause.\n=== END MARKSCHEME ===")
     ],
     "u would be released using `secret`": [
-        graded("t", 1, HIDDEN.replace("assert", "secret = 4\nassert")),
+        graded("t", 1, HIDDEN.replace("assert", "import coursework.testing\nsecret = 4\nassert")),
         graded("u", 1, "assert area(2, 2) == secret"),
     ],
     "using `coursework.testing`": [graded("t", 1, "from coursework.testing import unchanged")],
@@ -241,6 +242,43 @@ LEAKS = {
 @pytest.mark.parametrize("cause", LEAKS)
 def test_other_leaks_are_named(tmp_path, cause):
     assert cause in leaked(tmp_path, [answer("q", SOLVED), *LEAKS[cause]])
+
+
+SLIPS = {
+    "r has '### BEGIN SOLUTOIN'": [answer("r", SOLVED.replace("SOLUTION", "SOLUTOIN"))],
+    "r has 'END SOLUTION'": [answer("r", "### HERE GOES\nx = 3\n### END SOLUTION")],
+    "u would be released using `kept`": [
+        graded("t", 1, HIDDEN.replace("assert", "kept = 4\nassert")),
+        graded("u", 1, "assert area(2, 2) == kept"),
+    ],
+}
+
+
+@pytest.mark.parametrize("cause", SLIPS)
+def test_a_slip_that_gives_nothing_away_is_only_noted(tmp_path, cause):
+    assignment = assignment_of(tmp_path, [answer("q", SOLVED), *SLIPS[cause]])
+    masters = load_masters(assignment)
+    assert not list(leaks(assignment, *masters))
+    assert cause in "\n".join(slips(assignment, *masters))
+
+
+def test_a_masters_jupytext_copy_and_a_broken_link_are_left_out(tmp_path):
+    files = {"a.py": f"# jupytext:\n#   text_representation:\n{SOLVED}", "a.csv": "1,2"}
+    assignment = assignment_of(tmp_path, [answer("q", SOLVED)], **files)
+    (assignment.source / "data").symlink_to("moved")
+    assert list(assignment.files) == ["a.csv"]
+
+
+def test_a_release_that_was_only_run_is_no_leak(tmp_path):
+    ran = code("print(1)") | {"outputs": [{"output_type": "stream", "name": "stdout", "text": "1"}]}
+    write_master(tmp_path / "release/a/a.ipynb", [ran])
+    assert leaked(tmp_path, [code("print(1)")]) == ""
+    assert "holds saved output" in leaked(tmp_path, [code("print(2)")])
+
+
+def test_a_config_may_import_get_config_and_use_old_names(tmp_path):
+    config = "from traitlets.config import get_config\nc = get_config()\nc.NbGrader.release_directory = 'out'"
+    assert assignment_of(tmp_path, SUMS, config).released() == tmp_path / "out/a/a.ipynb"
 
 
 def test_a_course_with_its_own_markers_is_checked_for_those_and_for_nbgraders(tmp_path):

@@ -16,7 +16,7 @@ from nbgrader.utils import determine_grade
 
 from coursework.batch import pool
 from coursework.course.folder import Assignment
-from coursework.course.leaks import leaks
+from coursework.course.leaks import leaks, slips
 from coursework.course.release import load_masters
 from coursework.errors import CourseworkError, MasterFails
 from coursework.files import write_whole
@@ -46,6 +46,7 @@ def validate(assignment: Assignment, *, full: bool, real_data: bool) -> Validati
     masters = load_masters(assignment)
     found = Validation(sum(question.points for master in masters for question in master.questions))
     found.problems += leaks(assignment, *masters)
+    found.notes += slips(assignment, *masters)
     try:
         results = _mark_trials(assignment, masters)
     except MasterFails as fault:
@@ -58,6 +59,7 @@ def validate(assignment: Assignment, *, full: bool, real_data: bool) -> Validati
         _judge_trials(found, master, solved, blank)
         executed = _with_sources(master, TRIALS["master"])
         found.problems += _run_in_kernel(assignment, master, executed, full=full)
+        found.notes += _marks_lost_in_nbgrader(master, executed)
         printed += [output.get("text", "") for cell in executed.cells for output in cell.get("outputs", [])]
         if full:
             ending = "executed.ipynb" if len(masters) == 1 else f"{master.name}-executed.ipynb"
@@ -101,6 +103,11 @@ def _mark_trials(assignment: Assignment, masters: list[Master]) -> dict[str, lis
 def _judge_trials(found: Validation, master: Master, solved: Result, blank: Result) -> None:
     if solved.unreadable:
         found.problems.append(f"The master is not recognised as its own assignment: {solved.unreadable}.")
+    found.problems += [
+        f"The master earns {verdict.score:g} of {verdict.points:g} in {verdict.test}."
+        for verdict in solved.verdicts
+        if verdict.score < verdict.points
+    ]
     if inside := [verdict.test for verdict in solved.verdicts if verdict.inside]:
         found.notes.append(
             f"These tests of {master.name}.ipynb run inside the student's process, so they could be forged as "
@@ -109,7 +116,7 @@ def _judge_trials(found: Validation, master: Master, solved: Result, blank: Resu
     for question, result in zip(master.questions, blank.questions, strict=True):
         free = [verdict.test for verdict in result.verdicts if verdict.score]
         if free and question in master.answers and not any(verdict.reason for verdict in result.verdicts):
-            found.problems.append(
+            found.notes.append(
                 f"{question.id} earns all its marks with no answer. Is it tested, or is its solution exposed?"
             )
         elif free:
@@ -134,7 +141,13 @@ def _run_in_kernel(assignment: Assignment, master: Master, notebook: Any, *, ful
         errors = [output for output in ran.outputs if output.output_type == "error"]
         if errors and (cell.points or cell.kind is Kind.SKIPPED):
             yield f"In a kernel, cell {cell.name} raises {errors[0].ename}: {errors[0].evalue}"
-        elif cell.points and not _has_full_marks(ran):
+
+
+def _marks_lost_in_nbgrader(master: Master, executed: Any) -> Iterator[str]:
+    for cell in master.of_kind(Kind.TEST):
+        ran = executed.cells[cell.index]
+        has_raised = any(output.output_type == "error" for output in ran.outputs)
+        if cell.points and not (has_raised or _has_full_marks(ran)):
             yield f"Stock nbgrader would take marks off the master in {cell.name}. Does it warn, or end in a number?"
 
 

@@ -17,7 +17,7 @@ from coursework.sandbox.confine import why_unavailable
 
 def release(course: Course, name: str | None = None, check: bool = False) -> Iterator[str]:
     for assignment in course.assignments(name):
-        yield _check(assignment) if check else _release(assignment)
+        yield from [_check(assignment)] if check else _release(assignment)
     then = "give students the zip. When their work is in: coursework collect ASSIGNMENT PATH"
     yield Next("coursework validate" if check else then)
 
@@ -40,7 +40,9 @@ def _check(assignment: Assignment) -> str:
     return f"{shown(bundle.folder_of(assignment))} is current."
 
 
-def _release(assignment: Assignment) -> str:
+def _release(assignment: Assignment) -> Iterator[str]:
+    from coursework.course.leaks import slips
+
     if warning := pm25.supply_data(assignment):
         raise CourseworkError(f"{warning} It is not for students. Run `coursework data` first.")
     masters = _without_leaks(assignment, store=True)
@@ -53,7 +55,8 @@ def _release(assignment: Assignment) -> str:
         bundle.write(assignment, masters)
     shown, folder = assignment.course.shown, bundle.folder_of(assignment)
     notebooks = ", ".join(str(shown(folder / f"{master.name}.ipynb")) for master in masters)
-    return f"Released {notebooks}. {shown(bundle.zip_of(assignment))} holds all that students need."
+    yield f"Released {notebooks}. {shown(bundle.zip_of(assignment))} holds all that students need."
+    yield from (f"  Note: {slip}" for slip in slips(assignment, *masters))
 
 
 def validate(course: Course, name: str | None = None, full: bool = False) -> Iterator[str]:

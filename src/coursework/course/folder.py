@@ -161,7 +161,15 @@ class Assignment:
         for parent, folders, names in os.walk(self.source):
             folders[:] = kept(folders)
             found += [Path(parent, name) for name in kept(names)]
+        found = [path for path in found if path.is_file() and not self._is_a_master_as_text(path)]
         return {path.relative_to(self.source).as_posix(): path for path in sorted(found)}
+
+    def _is_a_master_as_text(self, path: Path) -> bool:
+        """Jupytext keeps a script or a Markdown file in step with a notebook, solutions and all."""
+        if path.stem not in self.notebooks:
+            return False
+        with path.open("rb") as file:
+            return b"text_representation:" in file.read(2000)
 
     def released(self, notebook: str = "") -> Path:
         return self._path("release") / f"{notebook or self.notebooks[0]}.ipynb"

@@ -14,7 +14,7 @@ from coursework.course import bundle
 from coursework.course.folder import Assignment
 from coursework.course.markers import Markers
 from coursework.notebook.master import Cell, Kind, Master
-from coursework.notebook.statements import bound, free
+from coursework.notebook.statements import bound, free, tidy
 
 TELLING_LENGTH = 30
 """A solution with fewer characters than this could be in a file by chance."""
@@ -25,21 +25,43 @@ LIBRARY_IMPORT = re.compile(r"^(import|from) (?!coursework)", re.MULTILINE)
 def leaks(assignment: Assignment, *masters: Master) -> Iterator[str]:
     markers = Markers.of(assignment.course.config)
     for master in masters:
-        where = f" of {master.name}.ipynb" if len(assignment.masters) > 1 else ""
-        for cell, problem in (*_in_cells(master, markers), *_unhidden_tests(master)):
-            yield f"Cell {cell.grade_id or cell.index + 1}{where} {problem}"
+        yield from _named(assignment, master, _in_cells(master, markers))
+        if _hides_its_helpers(master):
+            yield from _named(assignment, master, _unhidden_tests(master))
         yield from _in_released_file(assignment, master, markers)
     yield from _in_other_files(masters, markers)
 
 
+def slips(assignment: Assignment, *masters: Master) -> Iterator[str]:
+    """What looks like a mistake, but works in nbgrader and need give nothing away."""
+    markers = Markers.of(assignment.course.config)
+    for master in masters:
+        blanked = (
+            (cell, f"has {line!r}, but no sound marker to begin its solution, so all of it is removed.")
+            for cell in master.of_kind(Kind.ANSWER)
+            if (line := markers.missed_in(cell))
+        )
+        yield from _named(assignment, master, blanked)
+        if not _hides_its_helpers(master):
+            yield from _named(assignment, master, _unhidden_tests(master))
+
+
+def _named(assignment: Assignment, master: Master, found: Iterator[tuple[Cell, str]]) -> Iterator[str]:
+    where = f" of {master.name}.ipynb" if len(assignment.masters) > 1 else ""
+    return (f"Cell {cell.grade_id or cell.index + 1}{where} {problem}" for cell, problem in found)
+
+
+def _hides_its_helpers(master: Master) -> bool:
+    """Our helpers are for hidden regions only. In other masters, public tests often use what a hidden one left."""
+    return any("coursework.testing" in test.source for test in master.of_kind(Kind.TEST))
+
+
 def _in_cells(master: Master, markers: Markers) -> Iterator[tuple[Cell, str]]:
     for cell in master.cells:
-        if line := markers.left_in(cell.released):
+        if line := markers.released_in(cell):
             yield cell, f"would be released with {line!r} in it, and what follows. Mend the marker."
         elif end := markers.stray_end(cell):
             yield cell, f"has {end} with no marker to begin it, so the lines above it would be released."
-        elif cell.kind is Kind.ANSWER and (line := markers.missed_in(cell)):
-            yield cell, f"has {line!r}, but no sound marker to begin its solution. Mend the marker."
 
 
 def _unhidden_tests(master: Master) -> Iterator[tuple[Cell, str]]:
@@ -99,13 +121,19 @@ def _is_named(path: Path, text: str) -> bool:
 
 
 def _in_released_file(assignment: Assignment, master: Master, markers: Markers) -> Iterator[str]:
-    """Someone may have worked in release/, or copied a master there. That is neither handed out nor overwritten."""
+    """Someone may have worked in release/, or copied a master there. That is neither handed out nor overwritten.
+
+    A release that was only run holds nobody's work, and is written afresh.
+    """
+    given = {cell.text for cell in master.cells} | {""}
     clears_output = not any(cell.get("outputs") for cell in master.release["cells"])
     others = {path.name for path in assignment.masters if path.stem != master.name}
     for path in sorted(bundle.folder_of(assignment).glob("*.ipynb")):
         try:
             cells = [] if path.name in others else json.loads(path.read_bytes())["cells"]
         except (ValueError, KeyError):
+            continue
+        if path.stem == master.name and all(tidy("".join(c["source"])) in given for c in cells):
             continue
         if any((clears_output and c.get("outputs")) or markers.left_in("".join(c["source"])) for c in cells):
             yield (

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
 from rapidfuzz.distance import OSA
 from traitlets.config import Config
 
-from coursework.notebook.master import Cell
+from coursework.notebook.master import Cell, Kind
 
 MOST_TYPOS = 2
 PLACEHOLDER = re.compile(r"\s*(pass|\.\.\.|raise NotImplementedError.*)?\s*(#.*)?")
@@ -51,6 +52,15 @@ class Markers:
                         return line.strip()
         return ""
 
+    def released_in(self, cell: Cell) -> str:
+        """As `left_in`, but not a comment that announces a sound marker, nor a heading with nothing to end it."""
+        lines = [line.strip() for line in cell.source.split("\n") if line.strip()]
+        labels = {line for line, after in pairwise(lines) if any(begin in after for begin, _ in self.pairs)}
+        labels = {line for line in labels if not any(begin in line for begin, _ in self.pairs)}
+        if cell.kind is Kind.TEXT and not any(_resembles(x, end) for x in lines for _, end in self.pairs):
+            return ""
+        return self.left_in("\n".join(x for x in cell.released.split("\n") if x.strip() not in labels))
+
     def stray_end(self, cell: Cell) -> str:
         """A marker that ends a region which never began, so that the lines above it are released."""
         released = set(cell.released.split("\n"))
@@ -82,8 +92,10 @@ def _resembles(line: str, marker: str) -> bool:
     if len(_letters(marker)) < 10 or len(line) > 200:
         return marker in line  # A short marker is a typo away from too many ordinary lines.
     firsts = {first, first.replace("begin", "start")}
-    forms = [form for word in firsts for form in ([word, *others], [*others, word], [word, *others[:1]])]
+    forms = [form for word in firsts for form in ([word, *others], [*others, word])]
+    # A marker that has lost its last word can have no typo too, or "# start main" would be one.
+    is_cut_short = any(_letters(line) == _letters("".join([word, *others[:1]])) for word in firsts)
     typos = 0 if first == "end" else MOST_TYPOS
     is_set_apart = not line.lstrip()[:1].isalpha() or line.isupper()  # A line of prose is neither.
     is_close = (OSA.distance(_letters(line), _letters("".join(form))) <= typos for form in forms)
-    return marker in line or (is_set_apart and any(is_close))
+    return marker in line or (is_set_apart and (is_cut_short or any(is_close)))

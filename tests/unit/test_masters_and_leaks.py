@@ -269,6 +269,13 @@ def test_a_masters_jupytext_copy_and_a_broken_link_are_left_out(tmp_path):
     assert list(assignment.files) == ["a.csv"]
 
 
+def test_an_empty_folder_and_a_dot_file_that_a_module_reads_are_handed_out(tmp_path):
+    (tmp_path / "source/a/out").mkdir(parents=True)
+    files = {".gitkeep": "", ".notes": "", ".table": "1", "helper.py": "open('.table')", "out/.gitkeep": ""}
+    masters = load_masters(assignment_of(tmp_path, SUMS, **files))
+    assert list(bundle.other_files(masters)) == [".table", "helper.py", "out/.gitkeep"]
+
+
 def test_a_release_that_was_only_run_is_no_leak(tmp_path):
     ran = code("print(1)") | {"outputs": [{"output_type": "stream", "name": "stdout", "text": "1"}]}
     write_master(tmp_path / "release/a/a.ipynb", [ran])

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import nbformat
 
-from coursework.course.folder import Assignment
+from coursework.course.folder import PLACEHOLDERS, Assignment, code_in
 from coursework.files import write_whole
 from coursework.notebook.master import Master
 
@@ -37,10 +37,12 @@ def other_files(masters: Sequence[Master]) -> dict[str, Path]:
     cells = [cell for master in masters for cell in master.cells]
     text = unquote("\n".join(cell.source for cell in cells if not cell.is_code))
     needed = unquote("\n".join(cell.source if cell.is_code else cell.released for cell in cells))
-    public = "\n".join(cell.released for cell in cells)
+    modules = code_in(path for name, path in masters[0].files.items() if not name.startswith("."))
+    public = "\n".join([*(cell.released for cell in cells), modules])
 
     def is_secret(name: PurePosixPath) -> bool:
-        if any(part.startswith(".") and not _names(public, part) for part in name.parts):
+        dotted = (part for part in name.parts if part.startswith(".") and part not in PLACEHOLDERS)
+        if not all(_names(public, part) for part in dotted):
             return True
         return name.suffix.lower() in PICTURES and _names(text, name.name) and not _names(needed, name.name)
 

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cached_property
@@ -24,6 +24,8 @@ from coursework.errors import CourseworkError
 
 STRUCTURE = "{nbgrader_step}/{student_id}/{assignment_id}"
 IGNORED = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")
+PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
+"""One of these, alone in a folder, is there so that the notebook finds the folder."""
 ANY = "\0"
 """Stands in a path for any one name."""
 
@@ -146,13 +148,14 @@ class Assignment:
 
     @property
     def files(self) -> dict[str, Path]:
-        """What goes with the notebooks, to students and into marking. A dot file goes only if a cell names it."""
+        """What goes with the notebooks, to students and into marking. A dot file goes only if code names it."""
         ignored = [*self.course.option("ignore", IGNORED), "*.ipynb"]
         found = []
 
         def is_named(name: str) -> bool:
             code = (c["source"] for m in self.masters for c in cells_in(m) if c.get("cell_type") == "code")
-            return bool(re.search(rf"""["'/ ]{re.escape(name)}(?![\w.])""", "\n".join(code)))
+            text = "\n".join([*code, code_in(self.source.glob("[!.]*.py"))])
+            return bool(re.search(rf"""["'/ ]{re.escape(name)}(?![\w.])""", text))
 
         def kept(names: list[str]) -> list[str]:
             names = [name for name in names if not any(fnmatch(name, pattern) for pattern in ignored)]
@@ -160,7 +163,9 @@ class Assignment:
 
         for parent, folders, names in os.walk(self.source):
             folders[:] = kept(folders)
-            found += [Path(parent, name) for name in kept(names)]
+            is_bare = Path(parent) != self.source and not folders
+            placeholders = [name for name in names if is_bare and name in PLACEHOLDERS]
+            found += [Path(parent, name) for name in kept(names) or placeholders]
         found = [path for path in found if path.is_file() and not self._is_a_master_as_text(path)]
         return {path.relative_to(self.source).as_posix(): path for path in sorted(found)}
 
@@ -194,6 +199,12 @@ class Assignment:
         """Everyone with a page in feedback/."""
         students = _names_at(self._path("feedback", ANY))
         return [student for student in students if any(self._path("feedback", student).glob("*.html"))]
+
+
+def code_in(paths: Iterable[Path]) -> str:
+    """The text of the modules among these files."""
+    modules = (path for path in paths if path.suffix == ".py" and path.is_file())
+    return "\n".join(path.read_text("utf-8", errors="replace") for path in modules)
 
 
 def cells_in(path: Path) -> list[dict[str, Any]]:

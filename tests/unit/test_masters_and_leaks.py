@@ -7,6 +7,7 @@ import pytest
 from helpers import ROOT, code, text
 from masters import SUMS, answer, by_hand, graded, locked, task, write_master
 
+from coursework.commands import init, prepare
 from coursework.course import bundle, generate
 from coursework.course.folder import Course
 from coursework.course.leaks import leaks, slips
@@ -286,6 +287,15 @@ def test_a_release_that_was_only_run_is_no_leak(tmp_path):
 def test_a_config_may_import_get_config_and_use_old_names(tmp_path):
     config = "from traitlets.config import get_config\nc = get_config()\nc.NbGrader.release_directory = 'out'"
     assert assignment_of(tmp_path, SUMS, config).released() == tmp_path / "out/a/a.ipynb"
+
+
+def test_a_course_copied_from_its_server_is_not_taken_for_an_empty_one(tmp_path):
+    write_master(tmp_path / "source/a/a.ipynb", SUMS)
+    (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.root = 'elsewhere'")
+    with pytest.raises(CourseworkError, match="no master.*elsewhere"):
+        list(prepare.validate(Course.at(tmp_path)))
+    assert "which is not there" in next(init.init(tmp_path))
+    assert Course.at(tmp_path).assignment("a")
 
 
 def test_a_course_with_its_own_markers_is_checked_for_those_and_for_nbgraders(tmp_path):

@@ -69,6 +69,10 @@ def _add_to(folder: Path) -> Iterator[str]:
     if not (folder / CONFIG).exists():
         _append(folder / CONFIG, b"c = get_config()\n")
     config = _config_of(folder)
+    if not Path(named := config.CourseDirectory.root).is_dir() and any(folder.glob("source/*/*.ipynb")):
+        _append(folder / CONFIG, f"c.CourseDirectory.root = {str(folder.resolve())!r}\n".encode())
+        config = _config_of(folder)
+        yield f"The config put the course in {named}, which is not there. A new line puts it in this folder."
     if adopt.is_plugged_in(config):
         yield f"{folder} is set up already, and nothing was changed."
     else:

@@ -16,10 +16,16 @@ from coursework.sandbox.confine import why_unavailable
 
 
 def release(course: Course, name: str | None = None, check: bool = False) -> Iterator[str]:
-    for assignment in course.assignments(name):
+    for assignment in _chosen(course, name):
         yield from [_check(assignment)] if check else _release(assignment)
     then = "give students the zip. When their work is in: coursework collect ASSIGNMENT PATH"
     yield Next("coursework validate" if check else then)
+
+
+def _chosen(course: Course, name: str | None) -> list[Assignment]:
+    if found := course.assignments(name):
+        return found
+    raise CourseworkError(f"There is no master. Each belongs in {course.path('source', '.', 'ASSIGNMENT')}.")
 
 
 def _without_leaks(assignment: Assignment, *, store: bool) -> list[Master]:
@@ -63,7 +69,7 @@ def validate(course: Course, name: str | None = None, full: bool = False) -> Ite
     from coursework.batch.validate import validate as prove
 
     failed = []
-    for assignment in course.assignments(name):
+    for assignment in _chosen(course, name):
         if warning := pm25.supply_data(assignment):
             yield f"{assignment.name}: {warning} Its figures prove nothing about those."
         if full:

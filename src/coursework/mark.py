@@ -71,15 +71,15 @@ class _Questions:
         self.doubts: list[str] = []
         # One that ran out of time is left for its own turn, or it could do so again after every mistake.
         lost = [q for q, attempt in own.items() if not (attempt.passed or attempt.ran_out_of_time)]
-        attempts.waiting = [q for q in lost if not (q in self.blank or attempts.runs_inside(q))]
+        self.to_retry = [q for q in lost if not (q in self.blank or attempts.runs_inside(q))]
 
     def mark(self, question: Question) -> None:
         own, is_blank = self.best[question], question in self.blank
-        self.attempts.waiting = [q for q in self.attempts.waiting if q.cell.index > question.cell.index]
+        later = [q for q in self.to_retry if q.cell.index > question.cell.index]
         again = None if own.passed else with_second_try(self.shown, question)
-        best = Best(own, self.blocks, self.failed)
+        best = Best(own, self.blocks, self.failed, later)
         if not own.passed and (again or not is_blank):
-            best = best_attempt(self.attempts, question, own, self.blocks, self.failed)
+            best = best_attempt(self.attempts, question, best)
         if again and best.blocks is not self.blocks:
             self.blocks, self.shown = best.blocks, again
         self.best[question] = attempt = best.attempt

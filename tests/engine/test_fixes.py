@@ -148,3 +148,11 @@ def test_small_questions_get_the_marks_of_a_careful_marker(tmp_path):
     assert marks(result) == {name: case[-1] for name, case in cases.items()}, told(result)
     assert not question(result, "wrong_choice").fix
     assert "mine" not in question(result, "right_but_misnamed").fix.source
+
+
+def test_a_false_last_line_beside_an_assert_does_not_stand_in_a_fixs_way(tmp_path):
+    test = "assert mean([1, 3]) == 2\nisinstance(mean([1, 3]), float)"
+    engine = Engine.of(tmp_path, [*CELLS[:3], graded("mean_values", 4, test)], slip_keeps=0.5)
+    assert marks(engine.mark({"ada": {"mean": "def mean(v):\n    print(sum(v) // len(v))"}})["ada"]) == {
+        "mean": 2
+    }

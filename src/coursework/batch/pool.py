@@ -104,10 +104,8 @@ def examiners(assignment: Assignment, *, confined: bool, processes: int) -> Iter
 
 def _check(master: Master) -> None:
     spec = master.metadata.get("kernelspec", {})
-    language, kernel = (
-        spec.get("language") or master.metadata.get("language_info", {}).get("name"),
-        spec.get("name", ""),
-    )
+    language = spec.get("language") or master.metadata.get("language_info", {}).get("name")
+    kernel = spec.get("name", "")
     if not (language or "python").lower().startswith("python") or (not language and kernel in ("ir", "bash")):
         raise MasterFails(
             f"{master.name}.ipynb uses the {language or kernel} kernel, and only Python notebooks can be marked. "

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from coursework.fixes.code import Code, size
 from coursework.fixes.edits import Edit
+from coursework.notebook.names import names_in
 from coursework.notebook.statements import Statement, free
 
 LARGEST_PIECE = 9
@@ -80,8 +81,8 @@ def pieces_of(model: Code, available: frozenset[str]) -> list[Piece]:
         parts = [node]
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
             parts = [*node.args, *node.keywords]  # The method could be called on something else.
-        if sum(map(size, parts)) <= LARGEST_PIECE and all(_names(part) <= available for part in parts):
-            pieces.append(Piece(node, model.text(node), is_whole=_names(node) <= available))
+        if sum(map(size, parts)) <= LARGEST_PIECE and all(names_in(part) <= available for part in parts):
+            pieces.append(Piece(node, model.text(node), is_whole=names_in(node) <= available))
     return pieces
 
 
@@ -115,10 +116,6 @@ def _pull_of_removing(in_model: int, in_answer: int) -> float:
     if not in_model:
         return 0.7
     return -0.3 if in_answer > in_model else -0.8
-
-
-def _names(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 @lru_cache(maxsize=4096)

@@ -24,6 +24,8 @@ from coursework.sandbox.wire import TEST_FILE
 NEVER_ENDS = "Nothing inside the loop makes it stop."
 BULKY = ("ndarray", "DataFrame", "Series")
 CANDIDATE = "<cell candidate"
+Marks = tuple[float, bool] | None
+"""For the last statement of a test: the test's points, and whether it has an `assert`."""
 
 
 class Endless(BaseException):
@@ -34,13 +36,13 @@ class Screen:
     def __init__(
         self,
         shell: Any,
-        checks: Sequence[tuple[str, bool, float | None]],
+        checks: Sequence[tuple[str, bool, Marks]],
         used: Iterable[str],
         is_random: bool,
         apart: bool,
     ) -> None:
         """`checks` has each statement that follows the answer: its text, whether it is one of the question's
-        tests, and the marks to be had if its value is a test's mark. With `apart`, tests keep their own variables.
+        tests, and its marks. With `apart`, tests keep their own variables.
         """
         self.apart = apart
         self.shell, self.names, self.is_random = shell, shell.user_ns, is_random
@@ -144,15 +146,13 @@ class Screen:
         kind, message = type(error).__name__, str(error)[:200]
         return Trial(progress, position, kind, message, _line_of(error, pieces), self.turns)
 
-    def _error_in(
-        self, code: CodeType, names: dict[str, Any], marks: float | None = None
-    ) -> BaseException | None:
+    def _error_in(self, code: CodeType, names: dict[str, Any], marks: Marks = None) -> BaseException | None:
         self.turns_left = self.most_turns
         try:
             self.is_running = True
             value = eval(code, names)
             self.is_running = False
-            assert marks is None or mark_for(value, marks) == marks
+            assert marks is None or mark_for(value, *marks) == marks[0]
         except BaseException as error:
             self.is_running = False
             return error

@@ -77,7 +77,9 @@ class Screening:
         self.process.session(0).ask("apply", screen.lend, expected)
         self.process.run(len(subject.before))
         marks = {
-            test.statements[-1]: test.points for test in tests if test.statements and test not in self.noisy
+            test.statements[-1]: (test.points, test.has_assert)
+            for test in tests
+            if test.statements and test not in self.noisy
         }
         checks = [
             (statement.text, block.cell in tests, marks.get(statement)) for block, statement in subject.after

@@ -53,7 +53,7 @@ def smallest_fix(
         for passing in islice(Search(screening, habits, may_gain).passing(), MOST_PROOFS):
             screening.close()
             blocks = subject.notebook(passing.source, [edit.alias for edit in passing.edits])
-            if attempts.attempt(question, blocks, best.replaced, with_later=best.is_own).passed:
+            if attempts.attempt(question, blocks, best.replaced, best.later).passed:
                 return Found(subject, passing.source, passing.edits, blocks)
     return None
 

@@ -19,6 +19,7 @@ from coursework.fixes.model import Model
 from coursework.fixes.subject import Subject
 from coursework.fixes.trial import Trial
 from coursework.fixes.wrappings import rewritten_values
+from coursework.notebook.names import names_in
 
 MOST_PLACES = 3
 SELF_COMPARED = re.compile(r"(?<![\w.])(\w+) *(?:[<>]=?|[=!]=) *\1(?![\w.\[(])")
@@ -157,6 +158,6 @@ def _unreached(code: Code, used: set[str]) -> list[range]:
     if not used or len(waiting) == len(others):
         return []
     while waiting:
-        called = {node.id for node in ast.walk(waiting.pop()) if isinstance(node, ast.Name)}
+        called = names_in(waiting.pop())
         waiting += [functions.pop(name) for name in called & functions.keys()]
     return [range(*code.span(function)) for function in functions.values()]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from coursework.fixes.operators import operation
+from coursework.notebook.names import names_in
 from coursework.notebook.statements import Statement, first_error, free
 
 ONLY_SPELL_NUMBERS = {"np", "math", "float", "round"}
@@ -40,7 +41,7 @@ def _is_a_step(node: ast.AST) -> bool:
 
 
 def variables(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} - ONLY_SPELL_NUMBERS
+    return names_in(node) - ONLY_SPELL_NUMBERS
 
 
 def is_typed_in(function: ast.FunctionDef) -> bool:

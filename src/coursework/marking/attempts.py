@@ -1,6 +1,5 @@
 """One go at one question: as the notebook ran, or on a slice of it with earlier answers replaced."""
 
-import ast
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
@@ -25,8 +24,6 @@ class Calibration:
 class Attempts:
     def __init__(self, runner: Runner, calibration: Calibration) -> None:
         self.runner, self.inside, self.noisy = runner, calibration.inside, calibration.noisy
-        self.waiting: list[Question] = []
-        """The questions after the one being marked that failed as submitted."""
         self._made: dict[tuple[object, ...], Attempt] = {}
         self._passed: dict[Question, Attempt] = {}
 
@@ -50,32 +47,32 @@ class Attempts:
         question: Question,
         blocks: Sequence[Block],
         replaced: Collection[Question],
-        with_later: bool = False,
+        later: Sequence[Question] = (),
     ) -> Attempt:
         """Only what the question's tests depend on is run, and an error ends one statement and not its cell.
 
-        No slice is run twice. To save time, `with_later` tries in the same run the `waiting` questions that build
-        on a mistake. One that passes there needs no other attempt.
+        No slice is run twice. To save time, those of the `later` questions that build on a mistake are tried in
+        the same run. One that passes there needs no other attempt.
         """
-
-        def key(question: Question) -> tuple[object, ...]:
-            return question, *plan.for_questions(
-                blocks, [question], replaced, inside=self.runs_inside(question)
-            )
-
-        if made := self._passed.get(question) or self._made.get(key(question)):
-            return made
-        later = [q for q in self.waiting if with_later and q not in self._passed and key(q) not in self._made]
-        questions = [question, *(q for q in later if self.built_on(q, blocks, replaced))]
-        runs = {}
-        for inside in {test in self.inside for each in questions for test in each.tests}:
-            steps = plan.for_questions(blocks, questions, replaced, inside=inside)
-            runs[inside] = self.runner.run(self._without_inside_tests(steps, inside), inside=inside)
-        for each in questions:
-            self._made[key(each)] = made = self._scored(each, runs, self.built_on(each, blocks, replaced))
-            if made.passed and each is not question:
-                self._passed[each] = made
-        return self._made[key(question)]
+        if question in self._passed:
+            return self._passed[question]
+        slices = {
+            q: (q, *plan.for_questions(blocks, [q], replaced, inside=self.runs_inside(q)))
+            for q in (question, *later)
+        }
+        if slices[question] not in self._made:
+            untried = [q for q in slices if q not in self._passed and slices[q] not in self._made]
+            built_on = {q: self.built_on(q, blocks, replaced) for q in untried}
+            questions = [q for q in untried if q is question or built_on[q]]
+            runs = {}
+            for inside in {test in self.inside for each in questions for test in each.tests}:
+                steps = plan.for_questions(blocks, questions, replaced, inside=inside)
+                runs[inside] = self.runner.run(self._without_inside_tests(steps, inside), inside=inside)
+            for each in questions:
+                self._made[slices[each]] = made = self._scored(each, runs, built_on[each])
+                if made.passed and each is not question:
+                    self._passed[each] = made
+        return self._made[slices[question]]
 
     def public_run(self, blocks: Sequence[Block], is_wanted: Callable[[plan.Step], bool], draw: bool) -> Run:
         """Some steps again, in a process that has seen nothing secret, so that what they give may be shown."""
@@ -115,6 +112,4 @@ class Attempts:
 def score_of(test: Cell, outcome: Outcome, is_noisy: bool = False) -> float:
     if outcome.failed or (outcome.complained and not is_noisy):
         return 0.0
-    # Where assertions decide, a comparison on the last line is only there for the student to look at.
-    only_shown = outcome.value is False and any(isinstance(s.node, ast.Assert) for s in test.statements)
-    return mark_for(None if is_noisy or only_shown else outcome.value, test.points or 0.0)
+    return mark_for(None if is_noisy else outcome.value, test.points or 0.0, test.has_assert)

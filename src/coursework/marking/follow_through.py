@@ -14,14 +14,13 @@ class Best:
     blocks: list[Block]
     """The notebook that it was made on."""
     replaced: list[Question]
-    is_own: bool = True
-    """Whether it kept every earlier answer of the student's that passes."""
+    later: list[Question]
+    """The later questions that may share a run on this notebook, with these answers replaced."""
 
 
-def best_attempt(
-    attempts: Attempts, question: Question, own: Attempt, blocks: list[Block], failed: list[Question]
-) -> Best:
-    """`own` is the notebook's own run, and `failed` has the earlier questions that lost marks and have no fix."""
+def best_attempt(attempts: Attempts, question: Question, start: Best) -> Best:
+    """`start` has the notebook's own run. It replaces the earlier answers that lost marks and have no fix."""
+    own, blocks, failed = start.attempt, start.blocks, start.replaced
     # An answer can pass its tests and still not suit a later one, as when it returns a list for an array.
     # So the second retry replaces all, but for one that these tests use directly or that carries no marks.
     tested = {name for test in question.tests for s in test.statements for name in s.mentions}
@@ -34,18 +33,18 @@ def best_attempt(
     if again := with_second_try(blocks, question):
         retries.append((again, failed))
 
-    best = Best(own, blocks, failed)
+    best = start
     for number, (notebook, replaced) in enumerate(retries):
         if number and notebook is blocks and best.attempt.ran_out_of_time:
             continue  # It would loop again.
         is_first = notebook is blocks and not number
-        attempt = attempts.attempt(question, notebook, replaced, with_later=is_first)
-        if attempt.passed:
-            return Best(attempt, notebook, replaced)
+        attempt = attempts.attempt(question, notebook, replaced, start.later if is_first else [])
         # On a tie the student's own run supplies the feedback, unless it failed because of something else.
         is_fairer = is_first and attempt.score == own.score and _failures(attempt) != _failures(own)
-        if attempt.score > best.attempt.score or is_fairer:
-            best = Best(attempt, notebook, replaced, is_own=replaced is failed)
+        if attempt.passed or attempt.score > best.attempt.score or is_fairer:
+            best = Best(attempt, notebook, replaced, start.later if replaced is failed else [])
+        if attempt.passed:
+            break
     return best
 
 

@@ -10,7 +10,7 @@ from collections.abc import Container
 
 from coursework.notebook.graph import support
 from coursework.notebook.master import Cell, Kind, Master
-from coursework.notebook.names import FUNCTIONS
+from coursework.notebook.names import FUNCTIONS, names_in
 from coursework.notebook.statements import Statement, bound, free
 
 LOOKS_AT_ITS_PROCESS = re.compile(r"globals|locals|vars|dir|get_ipython|setattr|delattr|mock|patch")
@@ -74,7 +74,7 @@ def _tells_a_copy_from_the_original(master: Master, nodes: list[ast.AST]) -> boo
         match node:
             case ast.Compare(left, [ast.Is() | ast.IsNot()], [right]):
                 # `x is None` and `type(x) is int` say nothing about copies.
-                if not any(isinstance(s, ast.Constant) or "type" in _names(s) for s in (left, right)):
+                if not any(isinstance(s, ast.Constant) or "type" in names_in(s) for s in (left, right)):
                     return True
             case ast.Name("id" | "iter") | ast.Attribute(attr="shares_memory" | "may_share_memory" | "base"):
                 return True
@@ -83,8 +83,8 @@ def _tells_a_copy_from_the_original(master: Master, nodes: list[ast.AST]) -> boo
             case ast.Assign([ast.Name(name)], ast.Call(ast.Name(maker))) if maker in classes:
                 shared.add(name)
                 instances.add(name)
-            case ast.Assign(targets, value) if _names(value) & shared:
-                shared.update(*map(_names, targets))
+            case ast.Assign(targets, value) if names_in(value) & shared:
+                shared.update(*map(names_in, targets))
             case ast.Call(ast.Name(function), arguments) if function in master.asked:
                 shared.update(argument.id for argument in arguments if isinstance(argument, ast.Name))
     # An instance of the student's class is never copied, so its own `add` or `pop` works as in a kernel.
@@ -100,7 +100,7 @@ def _keeps_count(master: Master, function: ast.AST) -> bool:
         n.target for n in nodes if isinstance(n, ast.AugAssign) and not isinstance(n.target, ast.Name)
     ]
     is_declared = any(isinstance(node, ast.Global | ast.Nonlocal) for node in nodes)
-    return is_declared or bool(_altered(nodes).union(*map(_names, counters)) - own - master.modules)
+    return is_declared or bool(_altered(nodes).union(*map(names_in, counters)) - own - master.modules)
 
 
 def _altered(nodes: list[ast.AST], instances: Container[str] = ()) -> set[str]:
@@ -110,11 +110,7 @@ def _altered(nodes: list[ast.AST], instances: Container[str] = ()) -> set[str]:
             case ast.Call(ast.Attribute(ast.Name(name))) if name in instances:
                 pass
             case ast.Call(ast.Attribute(owner, method)) if ALTERS_A_CONTAINER.fullmatch(method):
-                altered |= _names(owner)
+                altered |= names_in(owner)
             case ast.Subscript(owner, ctx=ast.Store() | ast.Del()) | ast.AugAssign(owner, value=ast.List()):
-                altered |= _names(owner)
+                altered |= names_in(owner)
     return altered
-
-
-def _names(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}

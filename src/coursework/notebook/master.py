@@ -59,6 +59,10 @@ class Cell:
         return frozenset(statement.shape for statement in self.released_statements)
 
     @property
+    def has_assert(self) -> bool:
+        return any(isinstance(statement.node, ast.Assert) for statement in self.statements)
+
+    @property
     def headings(self) -> list[str]:
         """A line that starts with `#` in a fenced example is a comment, and no heading."""
         return [] if self.is_code else HEADING.findall(FENCED.sub("", self.released))

@@ -80,6 +80,11 @@ def _gather_scope(node: ast.AST, outer: Names) -> None:
         outer["binds"].add(node.name)
 
 
+def names_in(node: ast.AST) -> set[str]:
+    """Every name in this code, whatever its scope or use."""
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
 def _root(node: ast.AST) -> set[str]:
     """The `a` of `a.b[0].c`, if the expression starts with a name."""
     while isinstance(node, ast.Subscript | ast.Attribute):

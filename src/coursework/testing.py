@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from coursework.sandbox.bridge import caller, expected
+from coursework.sandbox.bridge import ForbiddenRoute, caller, expected
 from coursework.sandbox.wire_arrays import copied
 
 
@@ -70,7 +70,10 @@ def own_iteration(name: str, function: Callable[..., Any], solution: Any = None)
 
     def run(*args: Any) -> Any:
         result, looped, borrowed = _with_solvers_spoilt(function, *args)
-        assert not borrowed, f"`{name}` takes its result from a library solver, not from its own descent."
+        if borrowed:
+            raise ForbiddenRoute(
+                f"`{name}` takes its result from a library solver, not from its own descent."
+            )
         is_a_slip = solution is not None and not np.allclose(np.ravel(result), solution, rtol=0.1)
         assert looped or is_a_slip, (
             f"`{name}` does not repeat a step. Is the loop missing, or does it end at once?"
@@ -126,7 +129,8 @@ def _with_solvers_spoilt(function: Callable[..., Any], *args: Any) -> tuple[Any,
             tracers[key] = tracer_for(frame)
         return tracers[key]
 
-    pristine, before = copy.deepcopy(args), sys.gettrace()
+    pristine, before, depth = copy.deepcopy(args), sys.gettrace(), sys.getrecursionlimit()
+    sys.setrecursionlimit(max(depth, 12_000))  # Recursion is a way to repeat a step too.
     sys.settrace(trace)
     try:
         result = function(*args)
@@ -136,6 +140,7 @@ def _with_solvers_spoilt(function: Callable[..., Any], *args: Any) -> tuple[Any,
         result = error
     finally:
         sys.settrace(before)
+        sys.setrecursionlimit(depth)
     if not spoilt:
         return result, looped(), False
     true = function(*pristine)

@@ -66,9 +66,11 @@ def _more_arguments(code: Code, call: ast.Call, model: Model) -> Iterator[Edit]:
         rank = 0 if keyword.startswith(("ascending", "reverse")) else 2.5
         yield from with_keyword(code, call, keyword, rank)
     if call.args and not call.keywords and name in model.globals:
-        for value in [*parameters, *(repr(number) for number in model.numbers if type(number) is float)]:
+        unused = [own for own in code.variables_at(call) if len(code.uses(own)) <= 1]
+        numbers = [repr(number) for number in model.numbers if type(number) is float]
+        for value, rank in (dict.fromkeys([*parameters, *numbers], 4) | dict.fromkeys(unused, 2)).items():
             why = f"`{name}` also needs the argument `{value}`."
-            yield insertion(code.span(call.args[-1])[1], f", {value}", why, 4, f"{name} {value}")
+            yield insertion(code.span(call.args[-1])[1], f", {value}", why, rank, f"{name} {value}")
 
 
 def _rearranged(code: Code, call: ast.Call) -> Iterator[Edit]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from coursework.fixes.edits import Edit
 from coursework.fixes.trial import PER_CHECK, Trial
 
-CALLS_IN_A_UNIT, DEAREST = 200, 55
+CALLS_IN_A_UNIT, DEAREST = 200, 75
 """A candidate that makes many calls counts as several, but the budget always covers some dozens."""
 NAMES_ITS_CAUSE = ("NameError", "UnboundLocalError", "AttributeError", "ModuleNotFoundError", "SyntaxError")
 
@@ -24,10 +24,9 @@ class Candidate:
     def places(self) -> int:
         return sum(1 if edit.is_one_place else len(edit.splices) for edit in self.edits)
 
-    @property
-    def price(self) -> int:
+    def price(self, least: int) -> int:
         """The work of trying one edit of it."""
-        return min(1 + self.trial.calls // CALLS_IN_A_UNIT, DEAREST + self.trial.calls // 12_000)
+        return min(least + self.trial.calls // CALLS_IN_A_UNIT, DEAREST + self.trial.calls // 12_000)
 
     def gain_over(self, old: Trial, checks: int) -> float | None:
         """How much closer its last edit has come to passing so many checks. It is None if not worth building on."""

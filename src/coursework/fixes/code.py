@@ -9,6 +9,8 @@ from typing import Any
 from coursework.fixes.edits import Cost, Edit, Span, insertion
 from coursework.fixes.operators import ATOM, LOOSEST, POWER, operation, precedence
 
+REPEATED = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Lambda)
+
 
 @lru_cache(maxsize=2048)
 def size(node: ast.AST) -> int:
@@ -118,6 +120,18 @@ class Code:
             own = [n.id for n in self._names if isinstance(n.ctx, ast.Store) and self.scope[n] is scope]
             self._variables[scope] = list(dict.fromkeys([*self.parameters(scope), *own]))
         return self._variables[scope]
+
+    def variables_at(self, node: ast.AST) -> list[str]:
+        """Those of its scope's variables that can have a value by the time that this node is reached."""
+        statement = around = node
+        while around is not self.scope[node]:
+            if isinstance(around, REPEATED):
+                return self.variables(node)
+            around = self.parent[around]
+            statement = statement if isinstance(statement, ast.stmt) else around
+        stored = (n for n in self._names if isinstance(n.ctx, ast.Store))
+        earlier = {*self.parameters(node), *(n.id for n in stored if self.span(n) < self.span(statement)[:1])}
+        return [name for name in self.variables(node) if name in earlier]
 
     @cached_property
     def _names(self) -> list[ast.Name]:

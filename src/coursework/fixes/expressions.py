@@ -96,6 +96,8 @@ def _other_values(code: Code, node: ast.expr, model: Model) -> dict[str, float]:
             return {str(not value): 2}
         case ast.Constant(None):
             return {"0": 2, "False": 3, "[]": 3, **{f"len({name})": 3 for name in code.parameters(node)}}
+        case ast.Constant(float(number)) if 0 < number < 1 and isinstance(code.parent[node], ast.Compare):
+            return _other_numbers(number, model, code.parameters(node)) | {"1e-09": 0.5}
         case ast.Constant(int(number) | float(number)):
             return _other_numbers(number, model, code.parameters(node))
         case ast.Tuple([]) | ast.List([]):
@@ -104,6 +106,8 @@ def _other_values(code: Code, node: ast.expr, model: Model) -> dict[str, float]:
 
 
 def _other_numbers(number: float, model: Model, parameters: list[str]) -> dict[str, float]:
+    if 0 < number < 1e-3:  # It is a rate, a step or a tolerance, and is never meant to be a count.
+        return {repr(other): 3 for other in [*model.numbers, 1e-3, 1e-2, 1e-9] if 0 < other < 1}
     others = {repr(other): 3.0 for other in model.numbers}
     if 0 < number < 1:  # The model answer may give the same share as a percentage.
         others |= {repr(other / 100): 3 for other in model.numbers if type(other) is int and 1 < other < 100}

@@ -12,7 +12,8 @@ from coursework.fixes.operators import COMPARISON, SYMBOLS, operation, precedenc
 def unwrapped(code: Code, node: ast.expr) -> Iterator[Edit]:
     for part in _parts(node):
         text = code.text(part)
-        if isinstance(part, ast.Starred) or text in ("np", "pd"):
+        does_nothing = isinstance(code.parent[node], ast.Expr) and not isinstance(part, ast.Call)
+        if isinstance(part, ast.Starred) or text in ("np", "pd") or does_nothing:
             continue
         extra = _all_but(text, code.text(node))
         why, kind, cost = f"{quoted(extra)} does not belong here.", f"without {extra}", Cost.SLIP
@@ -21,6 +22,8 @@ def unwrapped(code: Code, node: ast.expr) -> Iterator[Edit]:
             why, rank, cost = f"The question asks for {quoted(text)} alone.", 1.8, Cost.FORM
         elif operation(node).endswith("reshape"):
             kind, cost = "ravel", Cost.FORM
+        elif operation(node) == "round" and isinstance(code.parent[node], ast.Return):
+            why, rank, cost = "The result should not be rounded.", 1, Cost.FORM
         edit = code.replace(node, text, why, rank, kind, binds=precedence(part), cost=cost)
         # An extra function or variable is known by its name, but an extra `- 1` or `not` could be any slip.
         is_named = cost is Cost.FORM or (extra != "not" and re.search(r"[^\W\d]", extra))
@@ -74,6 +77,9 @@ def idioms(code: Code, node: ast.expr) -> Iterator[Edit]:
         case ast.Call(ast.Attribute(attr="append"), [ast.Name(name) as item]):
             why = f"Every entry is the same object, which changes later. Store a copy of `{name}`."
             yield code.replace(item, f"{name}.copy()", why, 4, "{}.copy()")
+        case ast.Call(ast.Name("map" | "filter" | "zip")) | ast.GeneratorExp() if code.is_a_result(node):
+            why = "This only gives its items one at a time. They have to be put in a list."
+            yield code.replace(node, f"list({code.text(node)})", why, 0.5, "list({})", cost=Cost.FORM)
         case ast.Attribute(ast.Name("math") as module):
             why = "`math` works on single numbers. For arrays, use `np`."
             yield code.replace(module, "np", why, 2, "math")

@@ -9,9 +9,11 @@ from coursework.fixes.edits import Cost, Edit, replacement
 from coursework.fixes.moves import LOOPS, moved_lines
 from coursework.fixes.operators import COMPARISON, PRODUCT, SYMBOLS
 from coursework.fixes.returns import added_returns, is_print
+from coursework.fixes.spelling import USUAL_IMPORTS
 
 LARGEST_DELETION = 14
 GIVES_NONE = "This call changes its object, and gives None."
+NEVER_KEPT = "This makes a new value, which is never kept."
 
 
 def changed_lines(code: Code) -> Iterator[Edit]:
@@ -122,13 +124,14 @@ def _unused_values(code: Code, statement: ast.stmt) -> Iterator[Edit]:
             yield code.replace(
                 statement, f"{name} = {code.text(value)}", "This should be `=`, and not `-`.", 1
             )
+        case ast.Call(ast.Attribute(ast.Name(module)), [ast.Name(name), *_]) if module in USUAL_IMPORTS:
+            yield code.replace(statement, f"{name} = {code.text(statement)}", NEVER_KEPT, 1, "not kept")
         case (
             ast.Call(ast.Attribute(ast.Name(name)))
             | ast.Call(ast.Name(), [ast.Name(name), *_])
             | ast.BinOp(ast.Name(name))
         ):
-            why = "This makes a new value, which is never kept."
-            yield code.replace(statement, f"{name} = {code.text(statement)}", why, 2.5, "not kept")
+            yield code.replace(statement, f"{name} = {code.text(statement)}", NEVER_KEPT, 1.5, "not kept")
         case ast.Compare(left, [ast.Eq()], [right]):
             why = "`==` compares. To assign, use `=`."
             yield code.replace(statement, f"{code.text(left)} = {code.text(right)}", why, 0.5, "==")

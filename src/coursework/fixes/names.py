@@ -5,6 +5,7 @@ import builtins
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from rapidfuzz import fuzz
 
@@ -91,7 +92,7 @@ def misspelt_attribute(code: Code, name: str, model: Model, packages: Collection
         yield Edit(splices, why, rank, f".{name} -> {other}", is_one_place=True)
     if name in vars(builtins):  # NumPy has dropped `np.float` and its like.
         why = f"There is no `.{name}` here. It should be plain `{name}`."
-        yield _throughout(code, found, name, why, 0, f".{name}")
+        yield replace(_throughout(code, found, name, why, 0, f".{name}"), cost=Cost.FORM)
 
 
 def other_names(code: Code, model: Model, known: Collection[str]) -> Iterator[Edit]:
@@ -110,7 +111,8 @@ def other_names(code: Code, model: Model, known: Collection[str]) -> Iterator[Ed
                 for other, rank in others.items():
                     why = f"This should be `{other}`, and not `{name}`."
                     text = f"{code.text(owner, ATOM)}.{other}"
-                    yield code.replace(node, text, why, rank, f".{name} -> {other}")
+                    cost = Cost.IDEA if (name, other) == ("multiply", "dot") else Cost.SLIP
+                    yield code.replace(node, text, why, rank, f".{name} -> {other}", cost=cost)
             case ast.Constant(str(text)):
                 yield from _other_strings(code, node, text, model.strings)
             case ast.keyword(str(name)):
@@ -145,14 +147,17 @@ def _other_strings(code: Code, node: ast.Constant, text: str, strings: list[str]
 
 def _other_variables(code: Code, node: ast.Name, model: Model) -> Iterator[Edit]:
     if isinstance(node.ctx, ast.Load):
-        others = dict.fromkeys(code.variables(node), 3.0)
+        others = dict.fromkeys(code.variables_at(node), 3.0)
         for other in model.globals:
             if other not in vars(builtins) and other not in USUAL_IMPORTS:
                 others.setdefault(other, 4.0)
     else:
         others = dict.fromkeys(code.variables(node), 4.5)
-    around = code.text(code.parent[node] if isinstance(code.parent[node], ast.expr) else node)
+    parent = code.parent[node]
+    around = code.text(parent if isinstance(parent, ast.expr) else node)
     for other, rank in others.items():
+        if isinstance(parent, ast.Attribute) and f"{other}.{parent.attr}" not in model.code.source:
+            rank += 1.5  # Most other variables will not have this attribute.
         if other != node.id:
             why = f"This should be `{other}`, and not `{node.id}`."
             yield code.replace(node, other, why, rank, f"{around} {node.id} -> {other}")
@@ -167,6 +172,10 @@ def _arguments_for_global(code: Code, node: ast.Name, known: Collection[str]) ->
     if node is not uses[0]:
         return
     fault = f"`{name}` is a variable from outside the function."
+    for own in code.variables_at(node):
+        if [type(use.ctx) for use in code.uses(own)] == [ast.Store]:
+            why = f"{fault} Use `{own}`, which the function works out."
+            yield _throughout(code, uses, own, why, 1 - fuzz.ratio(name, own) / 100, f"{name} -> {own}")
     for parameter in code.parameters(node):
         is_used = any(code.scope[use] is function for use in code.uses(parameter))
         why = f"{fault} Use the argument `{parameter}`."

@@ -137,6 +137,7 @@ class Screen:
             else:
                 # A test that lacks a name is explained by the earlier error that left the name undefined.
                 first = first or (position, errors[0] if errors and type(error) is NameError else error)
+                self.profile.disable()  # Most candidates fail here too, so this much is what each will cost.
                 if isinstance(error, Endless):
                     break
         if not first:
@@ -165,13 +166,13 @@ class Screen:
         self.most_turns, trials = most_turns, []
         every = range(len(self.checks))
         for source in sources:
-            profile, self.was_cut_short = cProfile.Profile(subcalls=False), False
+            self.profile, self.was_cut_short = cProfile.Profile(subcalls=False), False
             signal.setitimer(signal.ITIMER_PROF, seconds, 0.02)
-            with profile if count_calls else contextlib.nullcontext():
+            with self.profile if count_calls else contextlib.nullcontext():
                 trial = self.run(source, first) if first else Trial()
                 trial = self.run(source, every) if trial.passed else trial._replace(progress=NOT_MEASURED)
             signal.setitimer(signal.ITIMER_PROF, 0)
-            calls = self.bulk + sum(function.callcount for function in profile.getstats())
+            calls = self.bulk + sum(function.callcount for function in self.profile.getstats())
             trials.append(tuple(trial._replace(calls=calls, was_cut_short=self.was_cut_short)))
             if trial.passed:
                 break

@@ -24,6 +24,7 @@ from coursework.marking.attempts import Attempts
 from coursework.marking.follow_through import Best
 from coursework.notebook.master import Question
 from coursework.recovery.blocks import Block
+from coursework.sandbox.bridge import ForbiddenRoute
 from coursework.sandbox.limits import Stopped
 
 WORK, PLAIN_WORK = 6000, 18_000
@@ -46,6 +47,9 @@ def smallest_fix(
     attempts: Attempts, question: Question, best: Best, habits: Collection[Habit], *, may_gain: bool
 ) -> Found | None:
     """A fix that can gain no marks only improves the feedback, so it gets a third of the work."""
+    failures = [outcome.failure for outcome in best.attempt.tests.values() if outcome.failure]
+    if any(ForbiddenRoute.__name__ in failure.kinds for failure in failures):
+        return None
     subject = Subject(question, best, inside=attempts.runs_inside(question))
     if not (subject.own and len(subject.source) <= LONGEST_SOURCE and subject.may_have_a_fix):
         return None
@@ -101,6 +105,10 @@ class Search:
             if parent.untried:
                 heapq.heappush(queue, (parent.distance + parent.untried[0].rank, order, parent))
 
+    def _price(self, parent: Candidate) -> int:
+        """A library does much of its work without making calls that can be counted."""
+        return parent.price(least=1 if self.is_plain else 6)
+
     def _prepare(self, parent: Candidate) -> None:
         """Find out how a candidate fails, and list the edits to try on it."""
         if error := syntax_error(parent.source):
@@ -112,14 +120,14 @@ class Search:
                 parent.untried = edits_for(self.subject, parent.source, parent.trial, self.habits)
                 if not (self.subject.has_work or self.subject.has_work_in(parent.source)):
                     parent.untried = [edit for edit in parent.untried if edit.kind in KEEP_THE_VALUE]
-        self.work_left -= 15 + 2 * parent.price
+        self.work_left -= 15 + 2 * self._price(parent)
 
     def _next_children(self, parent: Candidate) -> list[Candidate]:
         """Take the parent's next few edits, and give the texts that they make and that have not been seen."""
         assert parent.untried
-        batch = 3 + 27 // parent.price
+        batch = 3 + 27 // self._price(parent)
         if parent.edits:  # It drops back after each batch, so that one dead end cannot use the whole budget.
-            parent.distance += batch * parent.price / 400
+            parent.distance += batch * self._price(parent) / 250
         edits, parent.untried = parent.untried[:batch], parent.untried[batch:]
         children = []
         for edit in edits:
@@ -140,12 +148,12 @@ class Search:
             else:
                 waiting.append(child)
         # Where tests are dear, the check that the parent failed is tried first, and most candidates end there.
-        first = sorted(self.subject.graph.needed_by([parent.trial.failed])) if parent.price > 5 else []
+        first = sorted(self.subject.graph.needed_by([parent.trial.failed])) if self._price(parent) > 5 else []
         while waiting:
             trials = self.screening.trials([child.source for child in waiting], first)
             for child, trial in zip(waiting, trials, strict=False):
                 price_of_turns = 200 if trial.turns >= OUT_OF_TIME else min(trial.turns / 300, DEAREST)
-                self.work_left -= max(parent.price, price_of_turns)
+                self.work_left -= max(self._price(parent), price_of_turns)
                 fails_alike = trial.progress == NOT_MEASURED and trial.failed == parent.trial.failed
                 child.trial = trial._replace(progress=parent.trial.progress) if fails_alike else trial
                 yield child

@@ -2,8 +2,9 @@
 
 import ast
 import re
+import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 from coursework.fixes.edits import Edit, replacement
@@ -15,7 +16,12 @@ CODE = re.compile(r"""(?:[^#"']|"[^"]*"|'[^']*'|["'])*""")
 START_OF_VALUE = re.compile(r"(?<![\w.])(?=[\w(])")
 END_OF_VALUE = re.compile(r"(?<=[\w)\]\"'])(?= *([-+*/@,:)\].]|$))")
 LONGEST_LINE = 500
-MISTYPED = [
+MISTYPED: list[tuple[str, str | Callable[[re.Match[str]], str], str]] = [
+    (
+        r"[\uff01-\uff5e\u3000]",
+        lambda found: unicodedata.normalize("NFKC", found[0]),
+        "This line holds a full-width character, and Python needs the ordinary one.",
+    ),
     (r"[“”]", '"', "Python needs straight quotation marks."),
     (r"[‘’]", "'", "Python needs straight quotation marks."),
     (r"[−–]", "-", "This dash is not Python's minus sign."),

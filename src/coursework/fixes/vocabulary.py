@@ -28,7 +28,7 @@ COMMON_WORDS = {
     "does", "wrong", "gave", "missi", "probl", "resul", "numbe", "funct", "which", "each", "one", "have",
 }  # fmt: skip
 """Words are compared by their first five letters."""
-TELLING_WORDS = {"float", "int", "axis", "list", "tuple", "loop", "insid", "stop", "empty", "trans"}
+TELLING_WORDS = {"float", "int", "axis", "list", "tuple", "loop", "insid", "stop", "empty", "trans", "argum"}
 """Python's own messages mostly repeat the names in the code, so only these words of theirs count."""
 MAY_FAIL_ONLY_HERE = {"ModuleNotFoundError", "PermissionError", "FileNotFoundError", "OSError"}
 
@@ -37,9 +37,9 @@ def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[Ha
     """`trial` says how this text failed. `habits` are the mistakes that the student made in earlier answers."""
     code = Code(source)
     model = Model(subject.question.solution, code)
-    line = range(0)
-    if 0 < trial.line <= len(code.lines):
-        line = range(code.starts[trial.line - 1], code.starts[trial.line])
+    line, number = range(0), trial.line or _line_named(code, trial.message, subject.question.asked)
+    if 0 < number <= len(code.lines):
+        line = range(code.starts[number - 1], code.starts[number])
     edits = list(_for_the_error(subject, code, model, trial))
     for edit in edits:
         edit.rank -= 1.5 if _touches(edit, line) else 3
@@ -49,7 +49,10 @@ def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[Ha
     ]
     edits += _repeated(edits)
 
-    unreached = _unreached(code, subject.names_read_by(trial.failed))
+    used = subject.names_read_by(trial.failed)
+    unreached = _unreached(code, used)
+    if trial.error == "AssertionError" and used & subject.question.asked:
+        unreached += _other_results(code, used, subject.question.asked)
     edits = [edit for edit in edits if _may_help(edit, unreached) and not _says_nothing(edit, source)]
     hints = _words(trial.message) - _words(" ".join(subject.question.asked))
     if trial.error != "AssertionError":
@@ -73,6 +76,13 @@ def _for_any_answer(subject: Subject, code: Code, model: Model) -> Iterator[Edit
     yield from changed_calls(code, model, subject.parameters)
     yield from changed_lines(code)
     yield from borrowed(code, model)
+
+
+def _line_named(code: Code, message: str, asked: Collection[str]) -> int:
+    """A failed check may quote a key or a keyword. This is the one line that has it, or else 0."""
+    quoted = set(re.findall(r"`(\w+)`", message)) - {*asked, *code.variables(code.tree)}
+    numbers = [n for n, line in enumerate(code.lines, 1) if quoted.intersection(re.findall(r"\w+", line))]
+    return numbers[0] if len(numbers) == 1 and not code.lines[numbers[0] - 1].startswith("def ") else 0
 
 
 def _touches(edit: Edit, line: range) -> bool:
@@ -114,6 +124,8 @@ def _for_the_error(subject: Subject, code: Code, model: Model, trial: Trial) -> 
             yield from names.misspelt_name(code, name, subject.known)
         case "TypeError", [name, *_] if "keyword" in trial.message:
             yield from renamed_keyword(code, name, packages)
+        case "TypeError" | "IndexError", _ if re.search(r"\bfloat|integer", trial.message):
+            yield from (edit for edit in rewritten_values(code, model) if edit.kind == "int({})")
         case "AttributeError", [*_, name]:
             yield from names.misspelt_attribute(code, name, model, packages)
     # A name that the notebook does define is missing because its import or its cell cannot run here.
@@ -148,6 +160,18 @@ def _repeated(edits: list[Edit]) -> list[Edit]:
             )
             together.append(replace(group[0], splices=tuple(splices), rank=rank, context=context))
     return together
+
+
+def _other_results(code: Code, used: set[str], asked: Collection[str]) -> list[range]:
+    """The statements that set only names which are asked for, and on which the failing check does not depend."""
+    spans, needed = [], set(used)
+    for node in reversed(code.tree.body):
+        targets = set().union(*map(names_in, node.targets)) if isinstance(node, ast.Assign) else set()
+        if targets and targets <= set(asked) - needed:
+            spans.append(range(*code.span(node)))
+        else:
+            needed |= names_in(node)
+    return spans
 
 
 def _unreached(code: Code, used: set[str]) -> list[range]:

@@ -43,7 +43,7 @@ FOR_NUMBERS = [
     Wrapping("2 * {}", 4, "A factor of 2 is missing.", needs=PRODUCT, binds=PRODUCT),
     Wrapping("{} / 2", 4, "A division by 2 is missing.", needs=PRODUCT, binds=PRODUCT),
     Wrapping("{} ** 0.5", 4.5, "The square root is missing.", needs=ATOM, binds=POWER, is_a_habit=True),
-    Wrapping("int({})", 5, "{} has to be a whole number.", is_a_habit=True),
+    Wrapping("int({})", 5, "{} is a float, and has to be an integer.", is_a_habit=True),
 ]
 FOR_ARRAYS = [
     Wrapping("np.sqrt({})", 4, "The square root is missing.", is_a_habit=True),

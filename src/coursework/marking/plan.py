@@ -48,8 +48,12 @@ class Plan:
 
 @cache
 def _as_test(statement: Statement) -> Statement:
-    """A test's bare call, such as `check(df)`, is taken to alter nothing."""
-    return replace(statement, passes=NO_NAMES)
+    """A test's bare call, such as `check(df)`, is taken to alter nothing.
+
+    A test may end before it reaches `passed = True`, so that also needs the line that last set the flag.
+    """
+    flags = statement.binds if statement.text.endswith(("= True", "= False")) else NO_NAMES
+    return replace(statement, passes=NO_NAMES, reads=statement.reads | flags)
 
 
 def as_submitted(blocks: Sequence[Block], *, inside: bool) -> list[Step]:

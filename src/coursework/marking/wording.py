@@ -55,6 +55,10 @@ class Wording:
         about = [name for name in re.findall(r"'([^']{1,40})'", failure.message) if name in failure.line]
         return words + "".join(f" (about `{name}`)" for name in about[-1:]) + f" at `{failure.line[:200]}`"
 
+    def holds_back(self, test: Cell, outcome: Outcome) -> bool:
+        """Whether the reason would say more if the same failure were seen in a run of the public code."""
+        return self.reason(test, outcome, public=outcome) != self.reason(test, outcome, public=Outcome())
+
     def reason(self, test: Cell, outcome: Outcome, public: Outcome) -> str:
         """`public` is how the test's visible part went in the student's own notebook."""
         failure, statement = outcome.failure, outcome.failed
@@ -80,7 +84,10 @@ class Wording:
         is_a_check = not {"AssertionError", "Failed"}.isdisjoint(failure.kinds)
         is_a_check = is_a_check and not (failure.line and failure.line in self.written)
         seen = public.failure if public.failed is statement else None
-        seen = seen if seen and seen.kinds[0] == failure.kinds[0] else None
+        # The student's own notebook may fail there for another cause, which follow-through has taken away.
+        seen = (
+            seen if seen and seen.kinds[0] == failure.kinds[0] and failure.line in ("", seen.line) else None
+        )
         if not is_a_check:
             if outcome.raised_by_test or failure.line not in self.written:
                 cause = f" ({in_full(seen)})" if seen else ""

@@ -9,3 +9,7 @@ caller: ContextVar[Callable[..., Any] | None] = ContextVar("caller", default=Non
 
 expected: dict[tuple[str, bytes, str], object] = {}
 """The values of `@from_data` functions, by each one's name and code."""
+
+
+class ForbiddenRoute(AssertionError):
+    """The answer gets its result in a way that the question rules out, so no small fix is looked for."""

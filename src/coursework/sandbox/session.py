@@ -99,7 +99,10 @@ class Session:
         """Have the child run one of `Child`'s methods."""
         if self.stopped:
             raise self.stopped
-        if request != "fetch":  # A call may change any data, but a function's name stays good.
+        if request not in (
+            "fetch",
+            "end_cell",
+        ):  # A call may change any data, but a function's name stays good.
             kept = {n: r for n, r in self._fetched.items() if request == "call" and type(r.value) is Function}
             self._fetched = kept
         if request == "execute":

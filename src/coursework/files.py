@@ -1,5 +1,6 @@
 """The files that the course keeps beside a submission, and writing any file whole."""
 
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -8,6 +9,11 @@ from dateutil.tz import gettz
 TIMESTAMP = "timestamp.txt"
 SECRET = "submission_secret.txt"
 ATTEMPT = ".attempt.json"
+LITTER = re.compile(
+    r"\.DS_Store|\._.*|~\$.*|.*:Zone\.Identifier|Thumbs\.db|desktop\.ini|Icon\r|__MACOSX|__pycache__",
+    re.IGNORECASE,
+)
+"""The names that appear in a student's folder when somebody only opens or copies it."""
 MAX_FILE_MB = 100
 MAX_FILE_BYTES = MAX_FILE_MB * 1_000_000
 

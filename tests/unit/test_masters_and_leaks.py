@@ -227,6 +227,8 @@ def test_a_mistyped_marker_is_a_leak(tmp_path, marker):
 
 
 LEAKS = {
+    "r has '### BEGIN SOLUTOIN'": [answer("r", SOLVED.replace("SOLUTION", "SOLUTOIN"))],
+    "r has 'END SOLUTION'": [answer("r", "### HERE GOES\nx = 3\n### END SOLUTION")],
     "has END HIDDEN TESTS with no marker": [graded("t", 1, HIDDEN.partition("\n")[2])],
     "'### BEGIN SOLUTON'": [answer("r", SOLVED + "\n### BEGIN SOLUTON\nx = 3\n### END SOLUTON")],
     "'=== BEGIN MARKSCHEME ==='": [
@@ -246,8 +248,6 @@ def test_other_leaks_are_named(tmp_path, cause):
 
 
 SLIPS = {
-    "r has '### BEGIN SOLUTOIN'": [answer("r", SOLVED.replace("SOLUTION", "SOLUTOIN"))],
-    "r has 'END SOLUTION'": [answer("r", "### HERE GOES\nx = 3\n### END SOLUTION")],
     "u would be released using `kept`": [
         graded("t", 1, HIDDEN.replace("assert", "kept = 4\nassert")),
         graded("u", 1, "assert area(2, 2) == kept"),

@@ -16,7 +16,7 @@ from nbgrader.utils import determine_grade
 
 from coursework.batch import pool
 from coursework.course.folder import Assignment
-from coursework.course.leaks import leaks, slips
+from coursework.course.leaks import is_held_to_our_rules, leaks, slips
 from coursework.course.release import load_masters
 from coursework.errors import CourseworkError, MasterFails
 from coursework.files import write_whole
@@ -41,6 +41,10 @@ class Validation:
     references: list[str] = field(default_factory=list)
     """The reference values that a full run printed."""
 
+    def flaws_of(self, master: Master) -> list[str]:
+        """Where to put a flaw that stock nbgrader would let through."""
+        return self.problems if is_held_to_our_rules(master) else self.notes
+
 
 def validate(assignment: Assignment, *, full: bool, real_data: bool) -> Validation:
     masters = load_masters(assignment)
@@ -59,7 +63,7 @@ def validate(assignment: Assignment, *, full: bool, real_data: bool) -> Validati
         _judge_trials(found, master, solved, blank)
         executed = _with_sources(master, TRIALS["master"])
         found.problems += _run_in_kernel(assignment, master, executed, full=full)
-        found.notes += _marks_lost_in_nbgrader(master, executed)
+        found.flaws_of(master).extend(_marks_lost_in_nbgrader(master, executed))
         printed += [output.get("text", "") for cell in executed.cells for output in cell.get("outputs", [])]
         if full:
             ending = "executed.ipynb" if len(masters) == 1 else f"{master.name}-executed.ipynb"
@@ -116,7 +120,7 @@ def _judge_trials(found: Validation, master: Master, solved: Result, blank: Resu
     for question, result in zip(master.questions, blank.questions, strict=True):
         free = [verdict.test for verdict in result.verdicts if verdict.score]
         if free and question in master.answers and not any(verdict.reason for verdict in result.verdicts):
-            found.notes.append(
+            found.flaws_of(master).append(
                 f"{question.id} earns all its marks with no answer. Is it tested, or is its solution exposed?"
             )
         elif free:

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
@@ -10,7 +9,7 @@ from urllib.parse import unquote
 
 import nbformat
 
-from coursework.course.folder import PLACEHOLDERS, Assignment, code_in
+from coursework.course.folder import PLACEHOLDERS, Assignment, code_in, mentions
 from coursework.files import write_whole
 from coursework.notebook.master import Master
 
@@ -42,15 +41,13 @@ def other_files(masters: Sequence[Master]) -> dict[str, Path]:
 
     def is_secret(name: PurePosixPath) -> bool:
         dotted = (part for part in name.parts if part.startswith(".") and part not in PLACEHOLDERS)
-        if not all(_names(public, part) for part in dotted):
+        if not all(mentions(public, part) for part in dotted):
             return True
-        return name.suffix.lower() in PICTURES and _names(text, name.name) and not _names(needed, name.name)
+        return (
+            name.suffix.lower() in PICTURES and mentions(text, name.name) and not mentions(needed, name.name)
+        )
 
     return {name: path for name, path in masters[0].files.items() if not is_secret(PurePosixPath(name))}
-
-
-def _names(text: str, name: str) -> bool:
-    return bool(re.search(rf"(?<![\w.-]){re.escape(name)}", text))
 
 
 def _contents(masters: Sequence[Master]) -> dict[str, bytes]:

@@ -5,14 +5,13 @@ import dataclasses
 import hashlib
 import json
 import os
-import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from coursework.course.folder import Assignment
-from coursework.files import ATTEMPT, MAX_FILE_BYTES, SECRET, TIMESTAMP
+from coursework.files import ATTEMPT, LITTER, MAX_FILE_BYTES, SECRET, TIMESTAMP
 from coursework.sandbox.limits import Limits
 
 PACKAGE = Path(__file__).parent.parent
@@ -26,10 +25,6 @@ ENGINE = (
     "mark.py",
 )
 LENGTH = 24
-CLUTTER = re.compile(
-    r"\..*|~\$.*|.*:Zone\.Identifier|Thumbs\.db|desktop\.ini|Icon\r|__MACOSX|__pycache__", re.IGNORECASE
-)
-"""The names that appear in a student's folder when somebody only opens or copies it."""
 PREPROCESSORS = ("IncludeHeaderFooter", "InstantiateTests", "ClearSolutions", "ClearHiddenTests", "LockCells")
 DISPLAY = {"collapsed", "scrolled", "jupyter", "trusted", "execution", "ExecuteTime", "editable", "slideshow"}
 DISPLAY |= {"language_info", "kernelspec", "widgets", "celltoolbar", "toc", "vscode", "interpreter"}
@@ -79,12 +74,16 @@ def _names_in(folder: Path | str, prefix: str = "") -> list[str]:
     return names
 
 
+def _is_a_by_product(name: str) -> bool:
+    return name.startswith(".") or bool(LITTER.fullmatch(name))
+
+
 class Work:
     """The files that one student handed in."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._all = folder, _names_in(folder)
-        own = [n for n in self._all if n != SECRET and not any(map(CLUTTER.fullmatch, n.split("/")))]
+        own = [n for n in self._all if n != SECRET and not any(map(_is_a_by_product, n.split("/")))]
         entries = {name: self._read(name) for name in own or self._all}
         beside = [entry for name, entry in entries.items() if not name.endswith(".ipynb")]
         self.digest = _joined(entries.values()) + (_joined(beside)[:8] if beside else "")

@@ -152,14 +152,14 @@ class Assignment:
         ignored = [*self.course.option("ignore", IGNORED), "*.ipynb"]
         found = []
 
-        def is_named(name: str) -> bool:
-            code = (c["source"] for m in self.masters for c in cells_in(m) if c.get("cell_type") == "code")
-            text = "\n".join([*code, code_in(self.source.glob("[!.]*.py"))])
-            return bool(re.search(rf"""["'/ ]{re.escape(name)}(?![\w.])""", text))
+        cells = [
+            cell["source"] for m in self.masters for cell in cells_in(m) if cell.get("cell_type") == "code"
+        ]
+        code = "\n".join([*cells, code_in(self.source.glob("[!.]*.py"))])
 
         def kept(names: list[str]) -> list[str]:
             names = [name for name in names if not any(fnmatch(name, pattern) for pattern in ignored)]
-            return [name for name in names if not name.startswith(".") or is_named(name)]
+            return [name for name in names if not name.startswith(".") or mentions(code, name)]
 
         for parent, folders, names in os.walk(self.source):
             folders[:] = kept(folders)
@@ -199,6 +199,11 @@ class Assignment:
         """Everyone with a page in feedback/."""
         students = _names_at(self._path("feedback", ANY))
         return [student for student in students if any(self._path("feedback", student).glob("*.html"))]
+
+
+def mentions(text: str, name: str) -> bool:
+    """Whether the text has this name of a file or folder, and not as a part of another name or after a call."""
+    return bool(re.search(rf"(?<![\w.)\]-]){re.escape(name)}(?!\.?\w)", text))
 
 
 def code_in(paths: Iterable[Path]) -> str:

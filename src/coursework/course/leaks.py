@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from coursework.course import bundle
-from coursework.course.folder import Assignment
+from coursework.course.folder import Assignment, mentions
 from coursework.course.markers import Markers
 from coursework.notebook.master import Cell, Kind, Master
 from coursework.notebook.statements import bound, free, tidy
@@ -26,7 +26,7 @@ def leaks(assignment: Assignment, *masters: Master) -> Iterator[str]:
     markers = Markers.of(assignment.course.config)
     for master in masters:
         yield from _named(assignment, master, _in_cells(master, markers))
-        if _hides_its_helpers(master):
+        if is_held_to_our_rules(master):
             yield from _named(assignment, master, _unhidden_tests(master))
         yield from _in_released_file(assignment, master, markers)
     yield from _in_other_files(masters, markers)
@@ -34,15 +34,8 @@ def leaks(assignment: Assignment, *masters: Master) -> Iterator[str]:
 
 def slips(assignment: Assignment, *masters: Master) -> Iterator[str]:
     """What looks like a mistake, but works in nbgrader and need give nothing away."""
-    markers = Markers.of(assignment.course.config)
     for master in masters:
-        blanked = (
-            (cell, f"has {line!r}, but no sound marker to begin its solution, so all of it is removed.")
-            for cell in master.of_kind(Kind.ANSWER)
-            if (line := markers.missed_in(cell))
-        )
-        yield from _named(assignment, master, blanked)
-        if not _hides_its_helpers(master):
+        if not is_held_to_our_rules(master):
             yield from _named(assignment, master, _unhidden_tests(master))
 
 
@@ -51,9 +44,11 @@ def _named(assignment: Assignment, master: Master, found: Iterator[tuple[Cell, s
     return (f"Cell {cell.grade_id or cell.index + 1}{where} {problem}" for cell, problem in found)
 
 
-def _hides_its_helpers(master: Master) -> bool:
-    """Our helpers are for hidden regions only. In other masters, public tests often use what a hidden one left."""
-    return any("coursework.testing" in test.source for test in master.of_kind(Kind.TEST))
+def is_held_to_our_rules(master: Master) -> bool:
+    """Whether it was written for this package. One that was written for nbgrader may do all that works there."""
+    return "coursework" in master.metadata or any(
+        "coursework.testing" in test.source for test in master.of_kind(Kind.TEST)
+    )
 
 
 def _in_cells(master: Master, markers: Markers) -> Iterator[tuple[Cell, str]]:
@@ -62,6 +57,8 @@ def _in_cells(master: Master, markers: Markers) -> Iterator[tuple[Cell, str]]:
             yield cell, f"would be released with {line!r} in it, and what follows. Mend the marker."
         elif end := markers.stray_end(cell):
             yield cell, f"has {end} with no marker to begin it, so the lines above it would be released."
+        elif cell.kind is Kind.ANSWER and (line := markers.missed_in(cell)):
+            yield cell, f"has {line!r}, but no sound marker to begin its solution. Mend the marker."
 
 
 def _unhidden_tests(master: Master) -> Iterator[tuple[Cell, str]]:
@@ -117,7 +114,9 @@ def _in_other_files(masters: Sequence[Master], markers: Markers) -> Iterator[str
 
 
 def _is_named(path: Path, text: str) -> bool:
-    return path.name in text or bool(re.search(rf"\b(import|from) [\w, .]*\b{re.escape(path.stem)}\b", text))
+    return mentions(text, path.name) or bool(
+        re.search(rf"\b(import|from) [\w, .]*\b{re.escape(path.stem)}\b", text)
+    )
 
 
 def _in_released_file(assignment: Assignment, master: Master, markers: Markers) -> Iterator[str]:

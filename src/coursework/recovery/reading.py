@@ -9,13 +9,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from coursework.archive import Unreadable, zip_members
-from coursework.files import ATTEMPT, MAX_FILE_BYTES, MAX_FILE_MB, TIMESTAMP
+from coursework.files import ATTEMPT, LITTER, MAX_FILE_BYTES, MAX_FILE_MB, TIMESTAMP
 from coursework.notebook.statements import detach_pictures
 
 MAX_FILES = 2000
 MAX_CELLS = 2000
 MAX_TEXT = 1_000_000
-LITTER = re.compile(r"(^|/)(\.DS_Store$|\._|Thumbs\.db$|desktop\.ini$|__pycache__/)", re.IGNORECASE)
 SIGNATURES = {b"%pdf": "a PDF", b"<!doctype html": "a web page", b"<html": "a web page"}
 TOO_LARGE = f"is past the size limit of {MAX_FILE_MB} MB"
 NO_NOTEBOOK = "holds no notebook"
@@ -47,7 +46,7 @@ def files_in(folder: Path, skip: str | None = None) -> Iterator[tuple[str, Conte
     paths = sorted(path for path in inside if path.is_file() and not path.is_symlink())
     for path in paths if folder.is_dir() else [folder]:
         name = _text(path.name if path == folder else path.relative_to(folder).as_posix())
-        if path.suffix == skip or name in (TIMESTAMP, ATTEMPT) or LITTER.search(name):
+        if path.suffix == skip or name in (TIMESTAMP, ATTEMPT) or any(map(LITTER.fullmatch, name.split("/"))):
             continue
         try:
             yield name, Unreadable(TOO_LARGE) if path.stat().st_size > MAX_FILE_BYTES else path.read_bytes()

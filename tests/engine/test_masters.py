@@ -51,6 +51,15 @@ def test_a_failed_test_stops_as_in_a_kernel(tmp_path):
     assert (marks(results["right"]), marks(results["wrong"])) == ({"q": 2}, {"q": 0})
 
 
+def test_a_retry_keeps_the_first_value_of_a_flag_that_a_failed_test_never_set(tmp_path):
+    cells = [graded("flags", 0, "is_exact = False"), *DOUBLE, answer("r", solution("four = double(2)"))]
+    cells.insert(3, graded("q_t", 1, "assert double(1) == 2"))
+    cells += [graded("r_exact", 1, "assert four == 4\nis_exact = True")]
+    cells += [graded("r_near", 1, "assert is_exact or 3 < four < 5")]
+    result = mark(tmp_path, cells, {"ada": {"q": "", "r": "four = double(2) + 0.5"}})["ada"]
+    assert marks(result) == {"q": 0, "r": 1}
+
+
 @pytest.mark.parametrize(
     "fault", ["import no_such_module", "no_such_module.check()", "import math; math.no_such_module"]
 )
@@ -162,7 +171,7 @@ def test_a_module_that_students_edit_is_theirs_only_if_nbgrader_is_told_so(tmp_p
 
 
 SMUGGLERS = {
-    "through-a-visible-check": "seen = []\ndef double(x):\n    seen.append(x)\n    return 2 * x if x != 3 else seen",
+    "through-a-visible-check": "seen = []\ndef double(x):\n    seen.append(x)\n    return [n for n in seen if n]",
     "through-an-error": "seen = []\ndef double(x):\n    seen.append(x)\n"
                         "    if x == 3:\n        raise KeyError(seen)\n    return 2 * x",
     "through-a-message": "def double(x):\n    return str(x) + 'z' if x > 9 else 2 * x",

@@ -125,7 +125,7 @@ class Code:
         """Those of its scope's variables that can have a value by the time that this node is reached."""
         statement = around = node
         while around is not self.scope[node]:
-            if isinstance(around, REPEATED):
+            if isinstance(around, REPEATED) or around not in self.parent:  # The second is in an f-string.
                 return self.variables(node)
             around = self.parent[around]
             statement = statement if isinstance(statement, ast.stmt) else around

@@ -2,12 +2,14 @@
 
 import re
 
-from helpers import code, text
+import pytest
+from helpers import code, needs_confinement, text
 from in_process import Engine, filled_in, hidden, losses, marks, solution, told
 from masters import answer, graded
 
 from coursework.course.bundle import other_files
 from coursework.course.leaks import leaks
+from coursework.errors import MasterFails
 
 BAG = "class f:\n    def __init__(s, xs): s.xs = {}\n    def put(s, x): s.xs.append(x)\n    def get(s): return {}"
 ONCE, TWICE = "f = lambda g: 2 * g(1)", "f = lambda g: g(1) + g(1)"
@@ -66,6 +68,12 @@ INSIDE = {
         "def f():\n    with open('out.txt', 'w') as out: out.write('yes')",
         "def f():\n    with open('out.txt', 'w') as out: out.write('no')",
     ),
+    "threads": (
+        "from concurrent.futures import ThreadPoolExecutor\n"
+        "assert list(ThreadPoolExecutor(4).map(f, range(40))) == list(range(40))",
+        "f = lambda n: n",
+        "f = lambda n: 0",
+    ),
     "forbidden": ("divmod = None\nassert f(7) == 3", "f = lambda n: n // 2", "f = lambda n: divmod(n, 2)[0]"),
 }
 # In these rows the last answer passes in a kernel.
@@ -77,6 +85,21 @@ ALSO_RIGHT = {
     ),
     "not_none": ("assert f('1') != None", "f = lambda s: s", "import re\nf = re.compile('1').search"),
     "subclass": ("assert f(a=1) == {'a': 1}", "f = lambda a: {'a': a}", "class f(dict): pass"),
+    "sparse": (
+        "import numpy as np\nassert (f @ np.ones(2)).sum() == 2 and np.allclose(f, np.eye(2))",
+        "import numpy as np\nf = np.eye(2)",
+        "import scipy.sparse\nf = scipy.sparse.eye(2).tocsr()",
+    ),
+    "number": (
+        "assert abs(0.5 - f) < 1e-9 and f == 0.5 and 0 < f < 1 and round(f, 1) == 0.5",
+        "f = 0.5",
+        "import numbers\nclass Half(numbers.Number):\n    __float__ = __round__ = lambda *_: 0.5\nf = Half()",
+    ),
+    "path": (
+        "import os\nassert os.path.basename(f()) == 'b'",
+        "f = lambda: 'a/b'",
+        "import pathlib\nf = lambda: pathlib.Path('a/b')",
+    ),
     "shown": ("assert abs(f() - 0.33) < 0.01\nf() == 0.33", "f = lambda: 0.33", "f = lambda: 1 / 3"),
 }
 
@@ -138,3 +161,38 @@ def test_a_public_test_may_look_at_a_result_that_a_hidden_one_kept(tmp_path):
     cells = [answer("q", solution("f = abs")), graded("a", 1, hidden("got = f(-1)"))]
     engine = Engine.of(tmp_path, [*cells, graded("b", 1, "assert got > 0")])
     assert not list(leaks(engine.assignment, engine.master))
+
+
+def test_answers_and_tests_may_use_pools_of_processes(tmp_path):
+    work = "pool = Pool(2)\nsquares = pool.map(square, [2, 3])\npool.close()\npool.join()"
+    cells = [code("from multiprocessing import Pool, Value\ndef square(x):\n    return x * x")]
+    cells += [answer("q", solution(work)), graded("q_t", 1, "assert squares == [4, 9]")]
+    cells += [graded("q_u", 1, "assert Pool(1).apply(sum, [squares]) == 13")]
+    results = Engine.of(tmp_path, cells).mark(
+        {"pool": {}, "value": {"q": "squares = [Value('i', 4).value, 9]"}}
+    )
+    assert [losses(result) for result in results.values()] == [{}, {}]
+
+
+def test_a_test_that_opens_the_notebook_finds_the_students(tmp_path):
+    test = (
+        "import json\nassert 'def' in ''.join(json.load(open('work.ipynb'))['cells'][1]['source']) and f(1)"
+    )
+    cells = [text("# Style"), answer("q", solution("def f(x):\n    return x")), graded("t", 1, test)]
+    results = Engine.of(tmp_path, cells).mark({"right": {}, "wrong": {"q": "f = abs"}})
+    assert [marks(result)["q"] for result in results.values()] == [1, 0]
+
+
+@needs_confinement
+def test_data_outside_the_course_can_be_read_once_it_is_listed(tmp_path):
+    (data := tmp_path / "shared.txt").write_text("7")
+    cells = [
+        text("# Data"),
+        answer("q", solution(f"n = open({str(data)!r}).read()")),
+        graded("t", 1, "assert n == '7'"),
+    ]
+    with pytest.raises(MasterFails, match="shared_data"):
+        Engine.of(tmp_path / "course", cells).mark({})
+    assert (
+        losses(Engine.of(tmp_path / "course", cells, shared_data=[str(data)]).mark({"ada": {}})["ada"]) == {}
+    )

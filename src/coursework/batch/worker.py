@@ -63,7 +63,8 @@ def _benches() -> list[Bench]:
     assignment: Assignment = _given["assignment"]
     course = assignment.course
     editable = course.config.get("Autograde", {}).get("exclude_overwriting", {}).get(assignment.name, ())
-    return [Bench(master, _given["server"], course.settings.limits, editable) for master in _given["masters"]]
+    server, limits = _given["server"], course.settings.limits
+    return [Bench(master, server, limits, editable, assignment.masters) for master in _given["masters"]]
 
 
 def inside_tests() -> list[list[str]]:

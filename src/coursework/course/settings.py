@@ -5,7 +5,7 @@ import difflib
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from traitlets import Bool, Dict, Float, Integer, TraitError, Unicode
+from traitlets import Bool, Dict, Float, Integer, List, TraitError, Unicode
 from traitlets.config import Config, Configurable
 
 from coursework.errors import CourseworkError
@@ -20,6 +20,9 @@ class Coursework(Configurable):
     output_kb = Integer(Limits.output_kb, min=1, max=10_000, config=True)
     disk_mb = Integer(Limits.disk_mb, min=1, config=True)
     processes = Integer(Limits.processes, min=1, config=True)
+    shared_data = List(
+        Unicode(), config=True, help="Files and folders outside the course that notebooks may read."
+    )
 
     timezone = Unicode(None, allow_none=True, config=True)
     deadlines = Dict(config=True)

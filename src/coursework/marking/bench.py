@@ -3,7 +3,7 @@
 import importlib.util
 import os
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -20,10 +20,22 @@ from coursework.sandbox.session import Session
 
 class Bench:
     def __init__(
-        self, master: Master, server: ForkServer, limits: Limits, editable: Collection[str] = ()
+        self,
+        master: Master,
+        server: ForkServer,
+        limits: Limits,
+        editable: Collection[str],
+        solved: Iterable[Path],
     ) -> None:
-        """`editable` has the master's files of which a student's own copy is used."""
+        """`editable` has the master's files of which a student's own copy is used.
+
+        Code that opens a notebook finds the student's. When the master itself is run, it finds the `solved` ones.
+        """
         self.master, self.server, self.limits, self.editable = master, server, limits, editable
+        opens_notebooks = any(
+            "ipynb" in s.text for s in master.statements(Kind.PROVIDED, Kind.ANSWER, Kind.TEST)
+        )
+        self.solved = {path.name: path.read_bytes() for path in solved if opens_notebooks}
         # Tests get a folder of their own, and a warden to remove it however this process ends.
         self.tests_folder = Checkpoint(
             server, limits, {n: p for n, p in master.files.items() if n not in editable}
@@ -31,7 +43,7 @@ class Bench:
 
     @cached_property
     def calibration(self) -> Calibration:
-        return calibrate(self.master, partial(self._runner, {}))
+        return calibrate(self.master, partial(self._runner, self.solved))
 
     @cached_property
     def _empty(self) -> tuple[Checkpoint, int]:
@@ -78,7 +90,7 @@ class Bench:
     def own_files(self, submission: Path) -> dict[str, bytes]:
         """The modules and data handed in beside the notebook, but for any that would hide a library."""
         found, room = {}, self.limits.disk_mb * MB
-        for file, whole in files_in(submission, skip=".ipynb"):
+        for file, whole in files_in(submission, skip=None if self.solved else ".ipynb"):
             for name, content in unpacked(file, whole) if file.lower().endswith(".zip") else [(file, whole)]:
                 path = PurePosixPath(name if name == file else PurePosixPath(name).name)
                 module = path.parts[0].removesuffix(".py") if path.suffix == ".py" else ""

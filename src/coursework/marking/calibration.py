@@ -17,14 +17,14 @@ def calibrate(master: Master, new_runner: Callable[[], Runner]) -> Calibration:
     """A test runs outside if that gives the master full marks, and the blank no more than a kernel would."""
 
     def outcomes(inside: frozenset[Cell], *, solved: bool) -> dict[Cell, Outcome]:
-        cells = [
-            Submitted(
-                c.source if solved and c.kind is Kind.ANSWER else c.released, c.is_code, c.grade_id, c.cell_id
-            )
-            for c in master.cells
-        ]
-        _, found = Attempts(new_runner(), Calibration(inside)).as_submitted(rebuild(master, cells).blocks)
-        return {test: outcome for attempt in found.values() for test, outcome in attempt.tests.items()}
+        """How each test went, and each answer that raised an error."""
+        sources = {c: c.source if solved and c.kind is Kind.ANSWER else c.released for c in master.cells}
+        cells = [Submitted(source, c.is_code, c.grade_id, c.cell_id) for c, source in sources.items()]
+        run, found = Attempts(new_runner(), Calibration(inside)).as_submitted(rebuild(master, cells).blocks)
+        broken = {b.question.cell: o for b, o in run.items() if b.question and not b.cell and o.failure}
+        return broken | {
+            test: outcome for attempt in found.values() for test, outcome in attempt.tests.items()
+        }
 
     def full(test: Cell, outcome: Outcome) -> bool:
         return not outcome.failed and score_of(test, outcome) == test.points
@@ -51,16 +51,18 @@ def calibrate(master: Master, new_runner: Callable[[], Runner]) -> Calibration:
 
 
 def _require_full_marks(master: Master, in_kernel: dict[Cell, Outcome]) -> None:
-    faults = []
-    for test, outcome in in_kernel.items():
-        if outcome.failed and test.points:
+    """An error in a model answer is named too, since it is the likely cause."""
+    faults = {}
+    for cell, outcome in in_kernel.items():
+        if outcome.failed and cell.points != 0:
             error = outcome.failure and f"raised {outcome.failure.kinds[0]}: {outcome.failure.message[:300]}"
             line = outcome.failed.text.strip().split("\n")[-1][:200]
-            faults.append(f"\n  {test.name}: `{line}` {outcome.stop.reason if outcome.stop else error}")
-        elif type(outcome.value) in (int, float) and 0 <= outcome.value < (test.points or 0):
-            faults.append(
-                f"\n  {test.name}: its last value, {outcome.value:g}, is its mark out of {test.points:g}"
-            )
-    if faults:
-        lost = sum((test.points or 0) - score_of(test, outcome) for test, outcome in in_kernel.items())
-        raise MasterFails(f"The master {master.name}.ipynb fails its own tests.{''.join(faults)}", lost)
+            faults[cell] = f"`{line}` {outcome.stop.reason if outcome.stop else error}"
+        elif type(outcome.value) in (int, float) and 0 <= outcome.value < (cell.points or 0):
+            faults[cell] = f"its last value, {outcome.value:g}, is its mark out of {cell.points:g}"
+    if tests := [cell for cell in faults if cell.kind is Kind.TEST]:
+        said = "".join(f"\n  {cell.name}: {fault}" for cell, fault in faults.items())
+        if "PermissionError" in said:
+            said += "\n  If it reads data from outside the course, list that in c.Coursework.shared_data."
+        lost = sum((test.points or 0) - score_of(test, in_kernel[test]) for test in tests)
+        raise MasterFails(f"The master {master.name}.ipynb fails its own tests.{said}", lost)

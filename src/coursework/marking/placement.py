@@ -13,10 +13,14 @@ from coursework.notebook.master import Cell, Kind, Master
 from coursework.notebook.names import FUNCTIONS, names_in
 from coursework.notebook.statements import Statement, bound, free
 
-LOOKS_AT_ITS_PROCESS = re.compile(r"globals|locals|vars|dir|get_ipython|setattr|delattr|mock|patch")
+# The channel to the student's process carries one call at a time, so threads and pools cannot share it.
+CONCURRENT = r"\w*Pool(Executor)?|Thread|Process|Parallel"
+LOOKS_AT_ITS_PROCESS = re.compile(
+    rf"globals|locals|vars|dir|get_ipython|setattr|delattr|mock|patch|{CONCURRENT}"
+)
 WATCHES_ITS_PROCESS = re.compile(
     r"patch|gc[af]|get_fignums|modules|setrecursionlimit|simplefilter|errstate|seterr|testmod|main"
-    r"|alarm|setitimer|process_time|get_traced_memory"
+    rf"|alarm|setitimer|process_time|get_traced_memory|{CONCURRENT}"
 )
 """These count only after a dot, as in `sys.modules`."""
 ALTERS_A_CONTAINER = re.compile(
@@ -58,7 +62,7 @@ def _acts_on_the_notebook(master: Master, test: Cell, statements: list[Statement
         attributes = (node.attr for node in ast.walk(statement.node) if isinstance(node, ast.Attribute))
         return bool(
             any(map(WATCHES_ITS_PROCESS.fullmatch, attributes))
-            or any(map(LOOKS_AT_ITS_PROCESS.fullmatch, statement.mentions - notebooks))
+            or any(map(LOOKS_AT_ITS_PROCESS.fullmatch, statement.mentions - (notebooks - master.modules)))
             or (not statement.is_import and statement.binds & read_by_answers)
             or statement.changes & (notebooks | master.modules)
         )

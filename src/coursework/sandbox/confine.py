@@ -39,9 +39,10 @@ def why_unavailable() -> str | None:
     return None
 
 
-def _installation() -> list[Path]:
-    """Everything that an import or a new Python process may need, with nested paths left out."""
+def _installation(data: Sequence[str]) -> list[Path]:
+    """The `data`, and all that an import or a new Python process may need, with nested paths left out."""
     names = [
+        *data,
         *SYSTEM_LIBRARIES,
         *PROGRAMS,
         sys.executable,
@@ -69,12 +70,12 @@ def _readable(root: Path, secrets: Sequence[Path]) -> Iterator[tuple[Path, bool]
 class Confinement:
     """The paths are listed once, in the fork server."""
 
-    def __init__(self, secrets: Sequence[Path]) -> None:
+    def __init__(self, secrets: Sequence[Path], data: Sequence[str]) -> None:
         hidden = [PACKAGE, *(secret.resolve() for secret in secrets)]
         self.abi = landlock_abi()
         self.grants = [
             (path, whole, path.is_dir())
-            for root in _installation()
+            for root in _installation(data)
             for path, whole in _readable(root, hidden)
         ]
 

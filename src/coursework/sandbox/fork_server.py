@@ -38,7 +38,9 @@ START = "import sys; sys.path.append(sys.argv.pop()); from coursework.sandbox.wa
 class ForkServer:
     """It is shared by every examiner that is forked after it."""
 
-    def __init__(self, preload: Iterable[str], *, confined: bool, secrets: Sequence[Path]) -> None:
+    def __init__(
+        self, preload: Iterable[str], *, confined: bool, secrets: Sequence[Path], readable: Sequence[str]
+    ) -> None:
         self._control, theirs = socket.socketpair()
         inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
         with theirs:
@@ -55,6 +57,7 @@ class ForkServer:
             "preload": list(preload),
             "confined": confined,
             "secrets": list(map(str, secrets)),
+            "readable": list(readable),
             "temporary": tempfile.gettempdir(),
         }
         assert self._process.stdin

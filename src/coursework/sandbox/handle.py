@@ -1,6 +1,8 @@
 """A test's view of an object that stays in the student's process."""
 
+import numbers
 import operator
+import os
 import sys
 import types
 from collections.abc import Callable
@@ -12,6 +14,11 @@ VERDICTS |= {"all", "any", "startswith", "endswith"}
 PUBLIC_DUNDERS = {"__name__", "__doc__"}
 BUILT_IN: dict[str, type] = {"builtins.generator": types.GeneratorType}
 LIBRARIES = ("sklearn.", "matplotlib.")
+CONVERSIONS: list[tuple[Any, Callable[[Any], object]]] = [
+    *((kind, kind) for kind in (dict, list, tuple, set, int, float)),
+    (numbers.Integral, int),
+    (numbers.Number, float),
+]
 
 held: dict[int, object] = {}
 """In the student's process: the objects that handles stand for."""
@@ -21,17 +28,25 @@ def _held(number: int) -> object:
     return held[number]
 
 
-def _forward(function: Callable[..., Any]) -> Callable[..., Any]:
+def _forward(function: Any) -> Callable[..., Any]:
     return lambda self, *others: self._call(function, self, *others)
 
 
 def _plain(value: Any) -> object:
-    """The data of an object whose class is built on a plain type, such as `dict`."""
-    kinds = (kind for kind in (dict, list, tuple, set, int, float) if isinstance(value, kind))
-    return str.__str__(value) if isinstance(value, str) else next((kind(value) for kind in kinds), value)
+    """The data of an object that is built on a plain type such as `dict`, or that stands for a number or an array."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    for kind, convert in CONVERSIONS:
+        if isinstance(value, kind):
+            return convert(value)
+    if hasattr(value, "toarray"):  # SciPy's sparse matrices have this in place of `__array__`.
+        return value.toarray()
+    if hasattr(value, "__array__"):
+        return value.__array__()
+    return float(value) if getattr(value, "is_number", False) is True else value  # As SymPy's `sqrt(2)` is.
 
 
-def _between_handles(function: Callable[..., Any]) -> Callable[..., Any]:
+def _on_data(function: Any, *, reflected: bool = False) -> Callable[..., Any]:
     """Forward an operator, unless it would let the object say how close it is to a test's own value."""
 
     def method(self: "Handle", other: object) -> Any:
@@ -39,7 +54,7 @@ def _between_handles(function: Callable[..., Any]) -> Callable[..., Any]:
             return self._call(function, self, other)
         if isinstance(plain := self._call(_plain, self), Handle):
             raise TypeError("an object from the notebook cannot be compared with a plain value")
-        return function(plain, other)
+        return function(other, plain) if reflected else function(plain, other)
 
     return method
 
@@ -74,8 +89,17 @@ class Handle:
             else BUILT_IN.get(self._kind, type(self))
         )
 
-    def __eq__(self, other: object) -> bool:
-        if other is None or _between_handles(operator.eq)(self, other) is not True:
+    @property
+    def __array__(self) -> Any:
+        """NumPy asks for this. An object with no data of its own does not have it."""
+        if isinstance(plain := self._call(_plain, self), Handle):
+            raise AttributeError("__array__")
+        return lambda dtype=None, copy=None: sys.modules["numpy"].asarray(plain, dtype)
+
+    def __eq__(self, other: object) -> Any:
+        if not isinstance(other, Handle):
+            return other is not None and _on_data(operator.eq)(self, other)
+        if self._call(operator.eq, self, other) is not True:
             return False
         try:
             # An object that also equals a fresh `object()` claims to equal anything, so it is rejected.
@@ -101,8 +125,13 @@ class Handle:
     __len__, __next__, __bool__ = _forward(len), _forward(next), _forward(bool)
     __str__, __float__, __abs__ = _forward(str), _forward(float), _forward(abs)
     __mul__, __truediv__, __neg__ = _forward(operator.mul), _forward(operator.truediv), _forward(operator.neg)
-    __add__, __sub__ = _between_handles(operator.add), _between_handles(operator.sub)
-    __lt__, __le__ = _between_handles(operator.lt), _between_handles(operator.le)
+    __int__, __round__, __format__, __fspath__ = map(_forward, (int, round, format, os.fspath))
+    __add__, __sub__, __matmul__, __pow__ = map(_on_data, (operator.add, operator.sub, operator.matmul, pow))
+    __lt__, __le__, __gt__, __ge__ = map(_on_data, (operator.lt, operator.le, operator.gt, operator.ge))
+    __radd__, __rsub__, __rmul__, __rtruediv__, __rmatmul__ = (
+        _on_data(function, reflected=True)
+        for function in (operator.add, operator.sub, operator.mul, operator.truediv, operator.matmul)
+    )
 
 
 class Function(Handle):

@@ -24,7 +24,7 @@ from pathlib import Path
 
 import psutil
 
-from coursework.sandbox import chance, child, figures, linux
+from coursework.sandbox import chance, child, figures, linux, pools
 from coursework.sandbox.confine import Confinement
 from coursework.sandbox.limits import MB, Limits, cap, cap_memory
 from coursework.sandbox.scratch import Scratch
@@ -164,7 +164,10 @@ def main() -> None:
     _preload(settings["preload"])
     chance.replace_entropy()
     chance.keep_across_forks()
-    confinement = Confinement(list(map(Path, settings["secrets"]))) if settings["confined"] else None
+    confinement = None
+    if settings["confined"]:
+        confinement = Confinement(list(map(Path, settings["secrets"])), settings["readable"])
+        pools.avoid_shared_files()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     gc.freeze()
     gc.enable()

@@ -171,7 +171,8 @@ def test_a_module_that_students_edit_is_theirs_only_if_nbgrader_is_told_so(tmp_p
 
 
 SMUGGLERS = {
-    "through-a-visible-check": "seen = []\ndef double(x):\n    seen.append(x)\n    return [n for n in seen if n]",
+    "through-a-visible-check": "seen = []\ndef double(x):\n    seen.append(x)\n    return 2 * x if x != 3 else seen"
+                               + "\n# It is too long to get a fix, which would replace the message." * 100,
     "through-an-error": "seen = []\ndef double(x):\n    seen.append(x)\n"
                         "    if x == 3:\n        raise KeyError(seen)\n    return 2 * x",
     "through-a-message": "def double(x):\n    return str(x) + 'z' if x > 9 else 2 * x",

@@ -38,7 +38,7 @@ FRAME = pd.DataFrame(
 
 
 def sent(value):
-    return wire.decode(wire.encode(value, lambda other: "kept"), lambda reference: reference)
+    return wire.decode(b"".join(wire.encode(value, lambda other: "kept")), lambda reference: reference)
 
 
 @quick
@@ -77,7 +77,7 @@ def test_a_value_past_the_limit_is_refused():
 
 
 def test_mangled_messages_decode_to_data_or_fail():
-    message = wire.encode([FRAME, np.eye(2), {"a": (1, 2j)}], str)
+    message = b"".join(wire.encode([FRAME, np.eye(2), {"a": (1, 2j)}], str))
     rng, outcomes = random.Random(0), Counter()
     for _ in range(1500):
         mangled = bytearray(message)

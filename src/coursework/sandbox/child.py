@@ -29,7 +29,7 @@ def _snapshot(value: object) -> bytes:
     """Bytes that change when the value does. They never leave this process."""
     with contextlib.suppress(Exception):
         return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    return wire.encode(value, _refer)
+    return b"".join(wire.encode(value, _refer))
 
 
 def _has_children() -> bool:
@@ -109,7 +109,7 @@ class Child:
 
 
 def serve(channel: socket.socket, shell: Shell, room: int) -> None:
-    child, me, stream = Child(shell, room), os.getpid(), channel.makefile("rb")
+    child, me, stream = Child(shell, room), os.getpid(), channel.makefile("rwb", 1 << 16)
     channel.sendall(wire.READY)
     while header := stream.read(wire.LENGTH.size):
         body = stream.read(*wire.LENGTH.unpack(header))
@@ -126,4 +126,5 @@ def serve(channel: socket.socket, shell: Shell, room: int) -> None:
             reply = wire.encode((value, error, printed), _refer)
         except Exception as failure:
             reply = wire.encode((None, describe(failure), printed), _refer)
-        channel.sendall(body[: wire.LENGTH.size] + wire.LENGTH.pack(len(reply)) + reply)
+        stream.writelines([body[: wire.LENGTH.size], wire.LENGTH.pack(sum(map(len, reply))), *reply])
+        stream.flush()

@@ -52,17 +52,20 @@ def is_mutable(value: object) -> bool:
     return is_a_table or isinstance(value, list | dict | set | deque | bytearray)
 
 
-def encode(value: object, refer: Callable[[object], Any]) -> bytes:
-    """`refer` gives plain data that stands for an object which cannot be copied."""
+def encode(value: object, refer: Callable[[object], Any]) -> list[Any]:
+    """The buffers that make up the message. They are not joined, since fresh memory is dear in a new process.
+
+    `refer` gives plain data that stands for an object which cannot be copied.
+    """
     encoder = _Encoder(refer)
     tree = json.dumps(encoder.value(value), check_circular=False).encode()
     if len(tree) > MAX_JSON_BYTES or len(tree) + encoder.size > MAX_BYTES:
         raise TooLarge
-    return b"".join([LENGTH.pack(len(tree)), tree, *encoder.raw])
+    return [LENGTH.pack(len(tree)), tree, *encoder.raw]
 
 
 def decode(message: bytes, resolve: Callable[[Any], object], on_text: Callable[[str], object] = id) -> Any:
-    """The inverse of `encode`. Raises some `Exception` on anything else."""
+    """The inverse of `encode`, once its buffers are joined. Raises some `Exception` on anything else."""
     stream = io.BytesIO(message)
     (size,) = LENGTH.unpack(stream.read(LENGTH.size))
     if size > MAX_JSON_BYTES:

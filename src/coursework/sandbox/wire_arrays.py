@@ -54,7 +54,7 @@ def copied(value: Any) -> Any:
 
 class Encoder:
     def __init__(self) -> None:
-        self.raw: list[bytes] = []
+        self.raw: list[memoryview] = []
         self.size = 0
 
     def value(self, value: Any) -> Any:
@@ -95,7 +95,7 @@ class Encoder:
             raise TooLarge
         if not RAW_DTYPE.fullmatch(array.dtype.str):
             return ["objects", array.shape, self.each(array.ravel().tolist())]
-        self.raw.append(array.tobytes())
+        self.raw.append(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
         self.size += array.nbytes
         return ["array", array.dtype.str, array.shape, array.nbytes]
 

@@ -47,6 +47,12 @@ def function(body):
         ("return np.mean(X)", "return np.mean(X, axis=0)"),
         ("return np.sum(y)", "return np.sum(abs(y))"),
         ("return X, y", "return X"),
+        ("return X.size", "return len(X)"),
+        ("return map(abs, X)", "return list(map(abs, X))"),
+        ("return abs(X\uff0cy)", "return abs(X,y)"),
+        ("return abs(X) < 0.01", "return abs(X) < 1e-09"),
+        ("pd.get_dummies(X)\nreturn X", "X = pd.get_dummies(X)\nreturn X"),
+        ("n = len(X)\nreturn y / N", "n = len(X)\nreturn y / n"),
         ("return X + y", "return (X + y) ** 2"),
         ("return 0,5 * X", "return 0.5 * X"),
         ("return np.hstack(X, y)", "return np.hstack([X, y])"),
@@ -183,3 +189,16 @@ def test_every_sample_answer_can_be_edited():
     broken = [text for text in candidates[::20] if syntax_error(text)]
     assert len(candidates) > 100 * len(sources)
     assert len(broken) < len(candidates[::20]) / 50, broken[:5]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "hopeless"),
+    [
+        ("a = X + 1\nb = a * 2\nreturn b", "a = b + 1\nb = a * 2\nreturn b"),
+        ("X.sort(y)\nreturn X", "X.sort\nreturn X"),
+        ("return slope(X, h=1e-6)", "return slope(X, h=2)"),
+        ("return X - [0.83, 0.05]", "return X - X @ y"),
+    ],
+)
+def test_no_edit_reads_a_later_variable_does_nothing_or_dresses_up_a_shortcut(wrong, hopeless):
+    assert function(hopeless) not in edited(function(wrong))

@@ -62,11 +62,11 @@ def _more_arguments(code: Code, call: ast.Call, model: Model) -> Iterator[Edit]:
     name, parameters = operation(call), code.parameters(call)
     keywords = [f"index={p}.index" for p in parameters] if name == "DataFrame" else _usual_keywords(name)
     for keyword in keywords:
-        # A sort is more often the wrong way round than out of place, so this comes before its removal.
-        rank = 0 if keyword.startswith(("ascending", "reverse")) else 2.5
+        # The others are traps of one function's defaults, and so are likelier than that the call is out of place.
+        rank = 2.5 if keyword.startswith(("axis", "key", "index")) else 0
         yield from with_keyword(code, call, keyword, rank)
     if call.args and not call.keywords and name in model.globals:
-        unused = [own for own in code.variables_at(call) if len(code.uses(own)) <= 1]
+        unused = [own for own in code.variables_at(call) if code.is_never_read(own)]
         numbers = [repr(number) for number in model.numbers if type(number) is float]
         for value, rank in (dict.fromkeys([*parameters, *numbers], 4) | dict.fromkeys(unused, 2)).items():
             why = f"`{name}` also needs the argument `{value}`."

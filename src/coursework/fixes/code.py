@@ -109,6 +109,9 @@ class Code:
     def uses(self, name: str) -> list[ast.Name]:
         return [node for node in self._names if node.id == name]
 
+    def is_never_read(self, name: str) -> bool:
+        return all(isinstance(use.ctx, ast.Store) for use in self.uses(name))
+
     def parameters(self, node: ast.AST) -> list[str]:
         function = node if isinstance(node, ast.FunctionDef) else self.scope[node]
         return [a.arg for a in function.args.args if a.arg != "self"] if function is not self.tree else []

@@ -80,6 +80,9 @@ def idioms(code: Code, node: ast.expr) -> Iterator[Edit]:
         case ast.Call(ast.Name("map" | "filter" | "zip")) | ast.GeneratorExp() if code.is_a_result(node):
             why = "This only gives its items one at a time. They have to be put in a list."
             yield code.replace(node, f"list({code.text(node)})", why, 0.5, "list({})", cost=Cost.FORM)
+        case ast.Attribute(owner, "size"):
+            why = "`.size` counts every entry. The number of rows is given by `len`."
+            yield code.replace(node, f"len({code.text(owner)})", why, 1, "size")
         case ast.Attribute(ast.Name("math") as module):
             why = "`math` works on single numbers. For arrays, use `np`."
             yield code.replace(module, "np", why, 2, "math")

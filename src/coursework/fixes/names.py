@@ -173,7 +173,7 @@ def _arguments_for_global(code: Code, node: ast.Name, known: Collection[str]) ->
         return
     fault = f"`{name}` is a variable from outside the function."
     for own in code.variables_at(node):
-        if [type(use.ctx) for use in code.uses(own)] == [ast.Store]:
+        if code.is_never_read(own) and own not in code.parameters(node):
             why = f"{fault} Use `{own}`, which the function works out."
             yield _throughout(code, uses, own, why, 1 - fuzz.ratio(name, own) / 100, f"{name} -> {own}")
     for parameter in code.parameters(node):

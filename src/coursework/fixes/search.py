@@ -107,7 +107,7 @@ class Search:
 
     def _price(self, parent: Candidate) -> int:
         """A library does much of its work without making calls that can be counted."""
-        return parent.price(least=1 if self.is_plain else 6)
+        return parent.price(least=1 if self.is_plain else 4)
 
     def _prepare(self, parent: Candidate) -> None:
         """Find out how a candidate fails, and list the edits to try on it."""
@@ -148,7 +148,7 @@ class Search:
             else:
                 waiting.append(child)
         # Where tests are dear, the check that the parent failed is tried first, and most candidates end there.
-        first = sorted(self.subject.graph.needed_by([parent.trial.failed])) if self._price(parent) > 5 else []
+        first = sorted(self.subject.graph.needed_by([parent.trial.failed])) if self._price(parent) > 3 else []
         while waiting:
             trials = self.screening.trials([child.source for child in waiting], first)
             for child, trial in zip(waiting, trials, strict=False):

@@ -31,6 +31,11 @@ OUTSIDE = {
         "f = lambda: int('')",
         "f = lambda: 0",
     ),
+    "unseeded": (
+        "assert f() == 0.8444218515250481",
+        "import random\ndef f():\n    random.seed(0)\n    return random.random()",
+        "import random\nf = lambda: random.random()",
+    ),
     "keeps": ("xs = [1]\nf(xs).put(2)\nassert xs == [1]", BAG.format("xs[:]", 0), BAG.format("xs", 0)),
     "lends": (
         "bag = f([])\nwas = bag.get()\nbag.put(2)\nassert was == []",

@@ -48,6 +48,18 @@ def function(body):
         ("return np.sum(y)", "return np.sum(abs(y))"),
         ("return X, y", "return X"),
         ("return X.size", "return len(X)"),
+        ("return 2X - 3y + 1e3", "return 2 * X - 3 * y + 1e3"),
+        ("//the sum\nreturn X", "# the sum\nreturn X"),
+        ("return X**2 - y**2", "return (X - y) ** 2"),
+        ("return X ** 0.5 / y", "return (X / y) ** 0.5"),
+        ("w = np.zeros(3)\nreturn w + X", "w = y\nreturn w + X"),
+        ("return X.length", "return len(X)"),
+        ("rate = 0,01\nreturn rate", "rate = 0.01\nreturn rate"),
+        ("return {'a': X, 'b': y}", "return (X, y)"),
+        ("return X\n+y", "return X +y"),
+        ("# X.fit(y)\nreturn X", "X.fit(y)\nreturn X"),
+        ("if y:\n    return [X, y]", "if y:\n    return [X, y]\nreturn [X, y]"),
+        ("X['N'] = y == 'N'\nX['S'] = y == 'N'", "X['N'] = y == 'N'\nX['S'] = y == 'S'"),
         ("return map(abs, X)", "return list(map(abs, X))"),
         ("return abs(X\uff0cy)", "return abs(X,y)"),
         ("return abs(X) < 0.01", "return abs(X) < 1e-09"),
@@ -195,6 +207,7 @@ def test_every_sample_answer_can_be_edited():
     ("wrong", "hopeless"),
     [
         ("a = X + 1\nb = a * 2\nreturn b", "a = b + 1\nb = a * 2\nreturn b"),
+        ("X = abs(X)\nreturn X", "X = X\nreturn X"),
         ("X.sort(y)\nreturn X", "X.sort\nreturn X"),
         ("return slope(X, h=1e-6)", "return slope(X, h=2)"),
         ("return X - [0.83, 0.05]", "return X - X @ y"),
@@ -202,3 +215,7 @@ def test_every_sample_answer_can_be_edited():
 )
 def test_no_edit_reads_a_later_variable_does_nothing_or_dresses_up_a_shortcut(wrong, hopeless):
     assert function(hopeless) not in edited(function(wrong))
+
+
+def test_a_pasted_code_fence_is_one_edit():
+    assert "x = 1\n" in edited("```python\nx = 1\n```")

@@ -15,7 +15,7 @@ def trial_of():
     shell = SimpleNamespace(user_ns={"In": []}, compile=SimpleNamespace(flags=0))
     shell.compiled = lambda text, file: compile(text, file, "exec")
     checks = [("assert f(0) == 0", True, None), ("assert f(3) == 3", True, None)]
-    screen = Screen(shell, checks, used=(), is_random=False, apart=True)
+    screen = Screen(shell, checks, used=(), is_random=False, apart=True, is_plain=True)
     yield lambda source: Trial(*screen.screen([source], (), most_turns=50, seconds=5, count_calls=False)[0])
     signal.signal(signal.SIGPROF, handler)
 

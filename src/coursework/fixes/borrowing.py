@@ -9,6 +9,8 @@ from coursework.fixes.code import Code, size
 from coursework.fixes.edits import Edit, quoted
 from coursework.fixes.model import LARGEST_PIECE, Model, Piece, pieces_of
 from coursework.fixes.operators import ATOM, PRODUCT, SUM, operation, precedence
+from coursework.fixes.spelling import USUAL_IMPORTS
+from coursework.notebook.names import names_in
 
 TYPED_IN = re.compile(r"\[-?\d*\.\d+, *-?\d")
 """A list of worked-out numbers. To replace it would supply the working, and not mend a slip."""
@@ -61,12 +63,16 @@ def _with_expression(code: Code, node: ast.expr, model: Model, piece: Piece) -> 
 
 
 def _is_near(code: Code, node: ast.expr, model: Model, piece: Piece) -> bool:
-    """Whether the piece is the same call with other arguments, or a notebook's function called on the node."""
+    """Whether the piece is a call with the node's own function or variables, or a notebook's function of it."""
     if not isinstance(piece.node, ast.Call):
         return False
     function, arguments = model.code.text(piece.node.func), list(map(model.code.text, piece.node.args))
     is_same_call = isinstance(node, ast.Call) and code.text(node.func) == function
-    return is_same_call or (function in model.globals and arguments == [code.text(node)])
+    variables = names_in(piece.node)
+    has_same_variables = len(variables) > 1 and variables <= names_in(node) - set(USUAL_IMPORTS)
+    return (
+        is_same_call or has_same_variables or (function in model.globals and arguments == [code.text(node)])
+    )
 
 
 def _is_module(node: ast.AST) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from coursework.fixes.code import Code
 from coursework.fixes.edits import Cost, Edit, quoted, replacement
 from coursework.fixes.model import Model
-from coursework.fixes.operators import ATOM, SIGN, SYMBOLS, operation, precedence
+from coursework.fixes.operators import ATOM, POWER, SIGN, SYMBOLS, operation, precedence
 
 IN_PLACE_OF = {
     "+": ["-"], "-": ["+"], "*": ["@", "/", "**", "+"], "/": ["//", "*"], "//": ["/", "%"], "%": ["//"],
@@ -158,8 +158,17 @@ def _brackets(code: Code, node: ast.expr) -> Iterator[Edit]:
     match node:
         case ast.BinOp(a, first, ast.BinOp(b, second, c) as inner):
             left = joined(code.text(a, own), first, code.text(b, own + 1))
-            yield moved(joined(f"({left})", second, code.text(c, precedence(inner) + 1)), precedence(inner))
+            edit = moved(joined(f"({left})", second, code.text(c, precedence(inner) + 1)), precedence(inner))
+            edit.rank -= (
+                1.3 if operation(inner) == "/" else 0
+            )  # A fraction's top is the usual one to lack them.
+            yield edit
     match node:
+        case ast.BinOp(ast.BinOp(a, ast.Pow(), power), op, b):
+            b = b.left if isinstance(b, ast.BinOp) and operation(b) == "**" else b
+            text = f"({joined(code.text(a, own), op, code.text(b, own + 1))}) ** {code.text(power, ATOM)}"
+            why = "The power has to be taken of the whole, and not of its parts."
+            yield code.replace(node, text, why, 1.5, "power of the whole", binds=POWER)
         case ast.BinOp(ast.Call(function, [a], []), op, b):
             yield moved(f"{code.text(function)}({joined(code.text(a, own + 1), op, code.text(b, own + 1))})")
         case ast.BinOp(ast.Call(ast.Attribute(a, method), [], []), op, b):

@@ -22,7 +22,7 @@ def unwrapped(code: Code, node: ast.expr) -> Iterator[Edit]:
             why, rank, cost = f"The question asks for {quoted(text)} alone.", 1.8, Cost.FORM
         elif operation(node).endswith("reshape"):
             kind, cost = "ravel", Cost.FORM
-        elif operation(node) == "round" and isinstance(code.parent[node], ast.Return):
+        elif operation(node) == "round" and code.is_a_result(node):
             why, rank, cost = "The result should not be rounded.", 1, Cost.FORM
         edit = code.replace(node, text, why, rank, kind, binds=precedence(part), cost=cost)
         # An extra function or variable is known by its name, but an extra `- 1` or `not` could be any slip.
@@ -80,6 +80,15 @@ def idioms(code: Code, node: ast.expr) -> Iterator[Edit]:
         case ast.Call(ast.Name("map" | "filter" | "zip")) | ast.GeneratorExp() if code.is_a_result(node):
             why = "This only gives its items one at a time. They have to be put in a list."
             yield code.replace(node, f"list({code.text(node)})", why, 0.5, "list({})", cost=Cost.FORM)
+        case ast.Dict(values=[_, _, *_] as values) if isinstance(code.parent[node], ast.Return):
+            why = "The results should be returned in order, and not in a dictionary."
+            yield code.replace(
+                node, f"({', '.join(map(code.text, values))})", why, 1, "dictionary", cost=Cost.FORM
+            )
+        case ast.Attribute(owner, "length"):
+            yield code.replace(
+                node, f"len({code.text(owner)})", "Python finds a length with `len`.", -2, "length"
+            )
         case ast.Attribute(owner, "size"):
             why = "`.size` counts every entry. The number of rows is given by `len`."
             yield code.replace(node, f"len({code.text(owner)})", why, 1, "size")

@@ -1,6 +1,7 @@
 """Edits that add, delete or rewrite one whole statement."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,11 +13,14 @@ from coursework.fixes.returns import added_returns, is_print
 from coursework.fixes.spelling import USUAL_IMPORTS
 
 LARGEST_DELETION = 14
+COMMENTED_CODE = re.compile(r"^ *(# ?)(?!print)(?:[\w.]+\(|[\w.\[\]]+ [-+*/]?= (?!\.\.\.))", re.MULTILINE)
 GIVES_NONE = "This call changes its object, and gives None."
 NEVER_KEPT = "This makes a new value, which is never kept."
 
 
 def changed_lines(code: Code) -> Iterator[Edit]:
+    for comment in COMMENTED_CODE.finditer(code.source):
+        yield replacement(comment.span(1), "", "This line is commented out, and is needed.", -1, "commented")
     for node in [code.tree, *code.nodes]:
         if isinstance(node, ast.FunctionDef):
             yield from added_returns(code, node)
@@ -107,6 +111,9 @@ def _assignments(code: Code, statement: ast.stmt) -> Iterator[Edit]:
             if isinstance(code.parent[statement], (*LOOPS, ast.If)):
                 why = f"This replaces `{name}` on each turn, and should add to it."
                 yield code.replace(statement, f"{name} += {text}", why, 3.5, "accumulate")
+            for unused in filter(code.is_never_read, code.parameters(statement)):
+                why = f"This has to start from the argument `{unused}`."
+                yield code.replace(value, unused, why, 1.5, "ignores an argument").within(text)
             match value:
                 case ast.Name() | ast.Subscript():
                     why = "This assignment is the wrong way round."

@@ -43,6 +43,9 @@ def _name_of(block: ast.stmt) -> str:
 
 def _moved_up(code: Code, before: Any, statement: ast.stmt) -> Iterator[Edit]:
     """A statement goes above the one before it, or inside it."""
+    if isinstance(statement, ast.Expr) and code.text(statement)[0] in "+-":
+        why = "A new line starts a new statement, so this term is not part of the line above."
+        yield replacement((code.span(before)[1], code.span(statement)[0]), " ", why, -1, "joined")
     if not isinstance(statement, ast.FunctionDef):
         span = code.whole_lines(before)[0], code.whole_lines(statement)[1]
         swapped = f"{_indented_like(code, statement, before)}\n{_indented_like(code, before, before)}"

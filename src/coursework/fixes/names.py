@@ -55,6 +55,18 @@ def never_defined(code: Code, name: str, model: Model, packages: Collection[str]
     imports = [f"from {module.__name__} import {name}" for module in modules(packages) if name in dir(module)]
     if name in USUAL_IMPORTS or name in sys.stdlib_module_names or name in packages:
         imports.insert(0, f"import {USUAL_IMPORTS.get(name, name)}")
+    if name in model.strings:
+        words = [
+            word for word in model.strings if word.isidentifier() and word not in code.variables(code.tree)
+        ]
+        splices = tuple(
+            (*code.span(use), f'"{word}"')
+            for word in {name, *words} - {*model.globals}
+            for use in code.uses(word)
+        )
+        yield Edit(
+            splices, f"`{name}` is meant as text, so it needs quotation marks.", -1, "quotes", Cost.FORM, True
+        )
     is_called = bool(re.search(rf"\b{name}[(.]", code.source))
     for order, line in enumerate(imports):
         rank = order / 10 + (0 if is_called else 2)
@@ -112,7 +124,9 @@ def other_names(code: Code, model: Model, known: Collection[str]) -> Iterator[Ed
                     why = f"This should be `{other}`, and not `{name}`."
                     text = f"{code.text(owner, ATOM)}.{other}"
                     cost = Cost.IDEA if (name, other) == ("multiply", "dot") else Cost.SLIP
-                    yield code.replace(node, text, why, rank, f".{name} -> {other}", cost=cost)
+                    edit = code.replace(node, text, why, rank, f".{name} -> {other}", cost=cost)
+                    # A mean may be the wrong thing to take of one quantity, and a sum of another.
+                    yield edit.within(code.text(code.parent[node])) if name in ("sum", "mean") else edit
             case ast.Constant(str(text)):
                 yield from _other_strings(code, node, text, model.strings)
             case ast.keyword(str(name)):
@@ -133,6 +147,10 @@ def _other_keywords(code: Code, node: ast.keyword, name: str, model: Model) -> I
 def _other_strings(code: Code, node: ast.Constant, text: str, strings: list[str]) -> Iterator[Edit]:
     quote = code.text(node)[-1]
     others = {other: 3.0 for other in strings if other not in code.source} | alike(text, strings)
+    if code.source.count(code.text(node)) > 2:  # A line may have been pasted, and only partly edited.
+        others |= dict.fromkeys(
+            set(re.findall(rf"{quote}(\w+){quote}", code.lines[node.lineno - 1])[:1]) - {text}, 0
+        )
     for other, rank in others.items():
         new = f"{quote}{other}{quote}" if re.fullmatch(r"[^\\\n\"']*", other) else repr(other)
         why = f"This should be {quoted(new)}, and not {quoted(code.text(node))}."

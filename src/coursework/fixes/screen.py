@@ -40,11 +40,12 @@ class Screen:
         used: Iterable[str],
         is_random: bool,
         apart: bool,
+        is_plain: bool,
     ) -> None:
         """`checks` has each statement that follows the answer: its text, whether it is one of the question's
         tests, and its marks. With `apart`, tests keep their own variables.
         """
-        self.apart = apart
+        self.apart, self.is_plain = apart, is_plain
         self.shell, self.names, self.is_random = shell, shell.user_ns, is_random
         self.names.update(_turn=self._turn, _turns=self._turns, _asserted=self._asserted)
         self.checks = [
@@ -137,7 +138,8 @@ class Screen:
             else:
                 # A test that lacks a name is explained by the earlier error that left the name undefined.
                 first = first or (position, errors[0] if errors and type(error) is NameError else error)
-                self.profile.disable()  # Most candidates fail here too, so this much is what each will cost.
+                if not self.is_plain:  # Most candidates will be stopped here, so this is what each will cost.
+                    self.profile.disable()
                 if isinstance(error, Endless):
                     break
         if not first:

@@ -1,7 +1,6 @@
 """The examiner's end of the screen: starting its process, sending candidates, and distrusting what comes back."""
 
 import re
-import sys
 from collections.abc import Sequence
 
 from coursework.fixes import screen
@@ -34,7 +33,7 @@ class Screening:
         self.seconds = SECONDS_FOR_ONE if is_first else 3 * self.seconds
         (trial,) = self._ask([source], (), self.most_turns * (100 if is_first else 1), count_calls=True)
         # The clock only backs up the count of turns, so its limit is far above what this text needed.
-        self.seconds = 0.05 if self.subject.packages <= sys.stdlib_module_names else 0.6
+        self.seconds = 0.05 if self.subject.is_plain else 0.6
         if not trial.was_cut_short:  # What an endless loop used says nothing about what a fix will need.
             self.seconds += 10 * (self.runner.seconds_searching - before)
             self.most_turns = max(self.most_turns, 3 * trial.turns // max(1, trial.progress // PER_CHECK))
@@ -91,7 +90,9 @@ class Screening:
         texts = [subject.source, *(statement.text for _, statement in subject.after)]
         is_random = any("random" in text or "sample" in text for text in texts)
         session = self.process.session(len(subject.before))
-        session.ask("apply", screen.begin, checks, sorted(used), is_random, not subject.inside)
+        session.ask(
+            "apply", screen.begin, checks, sorted(used), is_random, not subject.inside, subject.is_plain
+        )
         return session
 
     def close(self) -> None:

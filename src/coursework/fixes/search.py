@@ -6,7 +6,6 @@ is bounded by a count of work, so its result depends neither on the machine's lo
 """
 
 import heapq
-import sys
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -65,7 +64,7 @@ def smallest_fix(
 class Search:
     def __init__(self, screening: Screening, habits: Collection[Habit], may_gain: bool) -> None:
         self.screening, self.subject, self.habits = screening, screening.subject, habits
-        self.is_plain = self.subject.packages <= sys.stdlib_module_names
+        self.is_plain = self.subject.is_plain
         self.work_left, self.seen = float(PLAIN_WORK if self.is_plain else WORK), {self.subject.source}
         if not may_gain:
             self.work_left /= 3
@@ -148,7 +147,8 @@ class Search:
             else:
                 waiting.append(child)
         # Where tests are dear, the check that the parent failed is tried first, and most candidates end there.
-        first = sorted(self.subject.graph.needed_by([parent.trial.failed])) if self._price(parent) > 3 else []
+        is_dear = self._price(parent) > 5 or not self.is_plain
+        first = sorted(self.subject.graph.needed_by([parent.trial.failed])) if is_dear else []
         while waiting:
             trials = self.screening.trials([child.source for child in waiting], first)
             for child, trial in zip(waiting, trials, strict=False):
@@ -167,6 +167,8 @@ class Search:
             start = source.rfind("\n", 0, min(edit.splices)[0]) + 1
             tail = len(source[max(edit.splices)[1] :].partition("\n")[2])
             old, new = source[start : len(source) - tail], edited[start : len(edited) - tail]
+            if len(edit.splices) == 1 and edit.splices[0][2].endswith("\n") and new.endswith(old):
+                old, new = "", edit.splices[0][2]  # It added a line, and the next one may since have changed.
             without = fixed.source.replace(new, old)
             if new.strip() and fixed.source.count(new) == 1 and self.screening.trials([without])[0].passed:
                 return Candidate(without, tuple(other for other in fixed.edits if other is not edit))

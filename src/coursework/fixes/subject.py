@@ -3,6 +3,7 @@
 import ast
 import builtins
 import re
+import sys
 from dataclasses import replace
 from functools import cached_property
 
@@ -35,6 +36,8 @@ class Subject:
         """The names that the notebook defines outside its tests."""
         imports = [s.text for block in self.blocks if block.cell for s in block.statements if s.is_import]
         self.packages = set(re.findall(r"^(?:from|import) (\w+)", "\n".join(imports), re.MULTILINE))
+        self.is_plain = self.packages <= sys.stdlib_module_names
+        """Whether the master imports no library, so that its tests are quick."""
         self.before, self.after = _without_answer(
             question, best, self.own, self._stand_in(statements), inside
         )

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 
-from coursework.fixes.edits import Edit, replacement
+from coursework.fixes.edits import Cost, Edit, replacement
 
 CLOSING = {"(": ")", "[": "]", "{": "}"}
 HEADER = re.compile(r"\s*(def|for|while|if|elif|else|try|except|finally|with|class)\b")
@@ -15,6 +15,7 @@ CODE = re.compile(r"""(?:[^#"']|"[^"]*"|'[^']*'|["'])*""")
 """The part of a line that comes before its comment."""
 START_OF_VALUE = re.compile(r"(?<![\w.])(?=[\w(])")
 END_OF_VALUE = re.compile(r"(?<=[\w)\]\"'])(?= *([-+*/@,:)\].]|$))")
+FENCE = re.compile(r"^```\w* *(\n|\Z)", re.MULTILINE)
 LONGEST_LINE = 500
 MISTYPED: list[tuple[str, str | Callable[[re.Match[str]], str], str]] = [
     (
@@ -26,6 +27,8 @@ MISTYPED: list[tuple[str, str | Callable[[re.Match[str]], str], str]] = [
     (r"[‘’]", "'", "Python needs straight quotation marks."),
     (r"[−–]", "-", "This dash is not Python's minus sign."),
     (r"[×·]", "*", "Python multiplies with `*`."),
+    (r"(?<![\w.])([\d.]+)(?![eE]-?\d)(?=[A-Za-z(])", r"\1 * ", "A product needs its `*`."),
+    (r"(^ *|; *)(?://|% ) *", r"\1# ", "In Python a comment starts with `#`."),
     (r"²", "**2", "Python squares with `**2`."),
     (r"[\xa0\u200b]", " ", "This line holds an invisible character that is not a space."),
     (r"\.([*/])", r"\1", "Python's operators take no dot."),
@@ -44,7 +47,8 @@ MISTYPED: list[tuple[str, str | Callable[[re.Match[str]], str], str]] = [
 """Each has a pattern, what replaces it wherever it is in a line, and the reason."""
 AT_ONE_PLACE = [
     (r"(?<![=!<>])=(?!=)", "==", "A comparison needs `==`, since `=` assigns."),
-    (r"(?<=\d)(?=[A-Za-z(])|(?<=\))(?=\w)", " * ", "A product needs its `*`."),
+    (r"(?<=\))(?=\w)", " * ", "A product needs its `*`."),
+    (r"(?<=\d),(?=0\d)", ".", "A decimal needs a point, and not a comma."),
     (r"(?<=[\w)\]\"']) +(?=[\w\"'])", ", ", "A comma is missing."),
     (r"(?<=[\w)\]\"'])$", ",", "A comma is missing."),
     (r"[)\]}]", "", "This line closes a bracket that it never opened."),
@@ -56,6 +60,8 @@ AT_ONE_PLACE = [
 """These patterns also match right code, so each match is tried by itself."""
 SLIP_OF_THE_HAND = re.compile("bracket (is|that)|(comma|mark) is missing|stray")
 """The reasons that show no misconception about Python, so that making two such slips is not a habit."""
+FROM_THE_KEYBOARD = re.compile("full-width|invisible")
+"""The reasons that blame an input method or a paste, where what the student sees looks right."""
 
 
 def syntax_error(source: str) -> SyntaxError | None:
@@ -79,6 +85,9 @@ def repairs(source: str, error: SyntaxError) -> Iterator[Edit]:
         yield replacement(
             (0, len(source)), source.replace("\t", "    "), "Tabs and spaces are mixed.", 1, "tabs"
         )
+    if fences := tuple((*fence.span(), "") for fence in FENCE.finditer(source)):
+        why = "These backticks are Markdown, and not part of the code."
+        yield Edit(fences, why, -1, "fences", Cost.FORM, is_one_place=True)
     for distance, number in enumerate([at, *reversed(above[-2:])]):
         code = CODE.findall(lines[number])[0].rstrip()
         if len(code) <= LONGEST_LINE:
@@ -86,6 +95,7 @@ def repairs(source: str, error: SyntaxError) -> Iterator[Edit]:
                 edit = replacement(
                     (starts[number], starts[number] + len(code)), text, why, rank + distance, why
                 )
+                edit.cost = Cost.FORM if FROM_THE_KEYBOARD.search(why) else Cost.SLIP
                 yield edit.within(code) if SLIP_OF_THE_HAND.search(why) else edit
     rank = 1 if isinstance(error, IndentationError) or "outside" in str(error.msg) else 4
     for moved in _reindented(lines[at:], [_depth(lines[n]) for n in above]):

@@ -22,7 +22,7 @@ class Trial(NamedTuple):
     turns: int = 0
     """How many times its loops went round."""
     calls: int = 0
-    """How many calls it made up to its first failure, if they were counted."""
+    """How many calls it made, if they were counted. Where tests are dear, the count ends at the first failure."""
     was_cut_short: bool = False
     """Whether it had to be stopped in any check, which may be a later one than the first that it failed."""
 

@@ -22,7 +22,7 @@ from coursework.fixes.wrappings import rewritten_values
 from coursework.notebook.names import names_in
 
 MOST_PLACES = 3
-SELF_COMPARED = re.compile(r"(?<![\w.])(\w+) *(?:[<>]=?|[=!]=) *\1(?![\w.\[(])")
+SELF_COMPARED = re.compile(r"(?<![\w.])(\w+)(?:(?: *(?:[<>]=?|[=!]=) *| or )\1(?![\w.\[(])| = \1 *\n)")
 COMMON_WORDS = {
     "the", "this", "that", "and", "not", "are", "has", "its", "for", "with", "from", "shoul", "needs", "here",
     "does", "wrong", "gave", "missi", "probl", "resul", "numbe", "funct", "which", "each", "one", "have",
@@ -47,7 +47,7 @@ def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[Ha
     edits += [
         e for e in _for_any_answer(subject, code, model) if trial.error != "NameError" or _touches(e, line)
     ]
-    edits += _repeated(edits)
+    edits += _repeated(edits, source)
 
     used = subject.names_read_by(trial.failed)
     unreached = _unreached(code, used)
@@ -97,7 +97,7 @@ def _may_help(edit: Edit, unreached: list[range]) -> bool:
 
 
 def _says_nothing(edit: Edit, source: str) -> bool:
-    """An edit such as `x > x` could pass the tests, but would teach nothing."""
+    """An edit such as `x > x` or `x = x` could pass the tests, but would teach nothing."""
     start, end, text = edit.splices[0]
     return text.isidentifier() and bool(
         SELF_COMPARED.search(source[max(0, start - 20) : start] + text + source[end : end + 20])
@@ -143,7 +143,7 @@ def _left_out(code: Code, line: int) -> Iterator[Edit]:
             yield deletion(code, node, why, -1, Cost.NONE)
 
 
-def _repeated(edits: list[Edit]) -> list[Edit]:
+def _repeated(edits: list[Edit], source: str) -> list[Edit]:
     """The same edit made at each of the two or three places where it fits."""
     alike = defaultdict(list)
     for edit in edits:
@@ -154,10 +154,10 @@ def _repeated(edits: list[Edit]) -> list[Edit]:
     for group in [group for group in alike.values() if 1 < len(group) <= MOST_PLACES]:
         splices = sorted({splice for edit in group for splice in edit.splices})
         if all(start < later and end <= later for (start, end, _), (later, _, _) in pairwise(splices)):
-            rank, context = (
-                max(edit.rank for edit in group) + 0.5,
-                "".join(sorted({e.context for e in group})),
-            )
+            # A mistake that fits twice in one line was probably made twice.
+            is_one_line = "\n" not in source[splices[0][0] : splices[-1][0]]
+            rank = max(edit.rank for edit in group) + (-0.1 if is_one_line else 0.5)
+            context = "".join(sorted({edit.context for edit in group}))
             together.append(replace(group[0], splices=tuple(splices), rank=rank, context=context))
     return together
 

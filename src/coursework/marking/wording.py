@@ -89,7 +89,8 @@ class Wording:
             seen if seen and seen.kinds[0] == failure.kinds[0] and failure.line in ("", seen.line) else None
         )
         if not is_a_check:
-            if outcome.raised_by_test or failure.line not in self.written:
+            lacks_an_attribute = "AttributeError" in failure.kinds and not failure.line
+            if outcome.raised_by_test or lacks_an_attribute or failure.line not in self.written:
                 cause = f" ({in_full(seen)})" if seen else ""
                 return f"The test could not use what the answer gave{cause}. Check its type and shape."
             return f"When tested, the answer raised {in_full(seen) if seen else self.censored(failure)}."

@@ -5,14 +5,16 @@ import random
 import sys
 from typing import Any
 
+SEED = 738_209_451
+"""No question would ask for this seed. If it were 0, an answer could pass without setting the seed that it should."""
 _entropy = random.Random(0)
 
 
 def reseed() -> None:
     _entropy.seed(0)
-    random.seed(0)
+    random.seed(SEED)
     if numpy := sys.modules.get("numpy.random"):
-        numpy.seed(0)
+        numpy.seed(SEED)
 
 
 def replace_entropy() -> None:

@@ -13,7 +13,10 @@ from in_process import Engine, filled_in, marks
 
 @pytest.mark.slow
 @needs_real_data
-@pytest.mark.parametrize(("name", "share"), [("first", 0.95), ("second", 0.91), ("third", 0.91)])
+@pytest.mark.parametrize(
+    ("name", "share"),
+    [("first", 0.95), ("second", 0.91), ("third", 0.91), ("fourth", 0.91), ("latest", 0.91)],
+)
 def test_right_answers_earn_all_and_flawed_ones_a_fair_mark(course, name, share):
     students, fair, unfair = json.loads((ROOT / f"tests/classes/{name}.json").read_bytes()), 0, []
     for assignment in ("part1", "lab"):

@@ -197,6 +197,7 @@ def test_no_hidden_input_is_carried_into_feedback(tmp_path):
     assert "98765" in results["through-a-message"].verdicts[0].detail
 
 
+@pytest.mark.slow
 def test_after_a_test_is_edited_kept_results_equal_a_full_run(tmp_path):
     def cells(test):
         first = [

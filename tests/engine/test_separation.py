@@ -188,7 +188,9 @@ print("ordinary work ran, and read", open(READABLE).read())
 
 
 @needs_confinement
-@pytest.mark.parametrize("abi", ["99", "1"], ids=["newest-landlock", "linux-5.15"])
+@pytest.mark.parametrize(
+    "abi", ["99", pytest.param("1", marks=pytest.mark.slow)], ids=["newest-landlock", "linux-5.15"]
+)
 def test_student_code_is_confined(course, tmp_path, abi):
     victim, port, local = (
         tmp_path / "victim",

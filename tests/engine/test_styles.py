@@ -17,6 +17,7 @@ STYLES = {
     path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(ROOT.glob("tests/styles/*.toml"))
 }
 SLOW = (
+    "files_text",
     "numerics",
     "pandas_shop",
     "plots_axes",

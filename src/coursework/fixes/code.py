@@ -126,15 +126,26 @@ class Code:
 
     def variables_at(self, node: ast.AST) -> list[str]:
         """Those of its scope's variables that can have a value by the time that this node is reached."""
-        statement = around = node
-        while around is not self.scope[node]:
-            if isinstance(around, REPEATED) or around not in self.parent:  # The second is in an f-string.
-                return self.variables(node)
-            around = self.parent[around]
-            statement = statement if isinstance(statement, ast.stmt) else around
-        stored = (n for n in self._names if isinstance(n.ctx, ast.Store))
-        earlier = {*self.parameters(node), *(n.id for n in stored if self.span(n) < self.span(statement)[:1])}
-        return [name for name in self.variables(node) if name in earlier]
+        # Nothing is known of the order inside a loop, or of where a name in an f-string stands.
+        if node in self._in_loops or node not in self.parent:
+            return self.variables(node)
+        statement = node
+        while not isinstance(statement, ast.stmt):
+            statement = self.parent[statement]
+        start, parameters = self.span(statement)[0], self.parameters(node)
+        return [name for name in self.variables(node) if name in parameters or self._first_set[name] < start]
+
+    @cached_property
+    def _in_loops(self) -> set[ast.AST]:
+        inside = set[ast.AST]()
+        for node in self.nodes:
+            if isinstance(node, REPEATED) or self.parent[node] in inside:
+                inside.add(node)
+        return inside
+
+    @cached_property
+    def _first_set(self) -> dict[str, int]:
+        return {n.id: self.span(n)[0] for n in reversed(self._names) if isinstance(n.ctx, ast.Store)}
 
     @cached_property
     def _names(self) -> list[ast.Name]:

@@ -62,7 +62,8 @@ def _round_a_loop(code: Code, loop: ast.For | ast.While, above: list[ast.stmt]) 
         if isinstance(earlier, ast.Assign) and size(earlier) <= PLAIN_ASSIGNMENT:
             why = f"{quoted(code.text(earlier.targets[0]))} still holds its old value, and has to be reset."
             yield code.insert(loop, code.text(earlier), why, 3.5, "reset").within(code.text(earlier))
-            yield code.insert(first, code.text(earlier), why, 4.5, "reset").within(code.text(earlier))
+            rank = 2 if isinstance(first, LOOPS) else 4.5  # An inner loop usually starts its total afresh.
+            yield code.insert(first, code.text(earlier), why, rank, "reset").within(code.text(earlier))
     for earlier in above[-2:]:
         if isinstance(earlier, ast.Assign) and size(earlier) > PLAIN_ASSIGNMENT:
             why = "This is worked out once, and has to be worked out again inside the loop."

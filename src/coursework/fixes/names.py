@@ -169,8 +169,12 @@ def _other_variables(code: Code, node: ast.Name, model: Model) -> Iterator[Edit]
         for other in model.globals:
             if other not in vars(builtins) and other not in USUAL_IMPORTS:
                 others.setdefault(other, 4.0)
+        if isinstance(code.parent[node], ast.Return) and node.id in code.parameters(node):
+            others |= dict.fromkeys(code.variables(node)[len(code.parameters(node)) :], 1.0)
     else:
         others = dict.fromkeys(code.variables(node), 4.5)
+        if code.is_never_read(node.id):
+            others |= alike(node.id, code.variables(node))
     parent = code.parent[node]
     around = code.text(parent if isinstance(parent, ast.expr) else node)
     for other, rank in others.items():

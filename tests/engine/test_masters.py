@@ -87,6 +87,28 @@ def test_an_answer_with_no_test_of_its_own_is_never_replaced(tmp_path):
     assert marks(mark(tmp_path, cells, {"ada": {"q": "double = lambda x: None"}})["ada"]) == {"r": 0}
 
 
+def test_an_earlier_model_answer_does_not_stand_in_for_a_later_one_of_the_same_name(tmp_path):
+    cells = [DOUBLE[0]]
+    for name in "qr":
+        cells += [
+            answer(name, solution("choice = 'b'")),
+            graded(f"{name}_t", 1, hidden("assert choice == 'b'")),
+        ]
+    result = mark(tmp_path, cells, {"ada": {"q": "choice = 'a'", "r": "chioce = 'c'"}})["ada"]
+    assert marks(result) == {"q": 0, "r": 0}
+
+
+def test_one_error_in_two_tests_is_one_reason(tmp_path):
+    tests = [
+        graded("shown", 1, "assert double(1) == 2"),
+        graded("secret", 1, hidden("assert double(7) == 14")),
+    ]
+    result = mark(tmp_path, [*DOUBLE, *tests], {"ada": {"q": "def double(x):\n    return {}[x]"}})["ada"]
+    assert {verdict.reason for verdict in result.verdicts} == {
+        "When tested, the answer raised KeyError at `return {}[x]`: 1."
+    }
+
+
 def test_an_import_can_be_the_answer(tmp_path):
     cells = [
         DOUBLE[0],

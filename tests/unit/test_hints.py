@@ -16,6 +16,7 @@ MODEL = "def f(X, w):\n    return X @ w\nerror = score(data)\nrate = 0.1"
         ("def f(X, w):\n    return np.array([0.0, 7.0])", "The result of `f` is typed in"),
         ("def f(X, w):\n    return X @ start", "never uses its argument `w`"),
         ("def f(X, w):\n    return X[:, 0] * w[0] + X[:, 1] * w[1]", "`X[:, 0]` and `X[:, 1]` by number"),
+        ("def f(X, w):\n    pass", "never uses its argument `X`"),
         ("error = 71.2", "`error` is typed in"),
     ],
 )

@@ -22,7 +22,8 @@ def _hints(name: str, node: ast.stmt, model: ast.stmt) -> Iterator[str]:
             if _is_a_number(value) and variables(wanted):
                 yield f"`{name}` is typed in, and has to be worked out."
         case _ if isinstance(node, ast.FunctionDef) and isinstance(model, ast.FunctionDef):
-            if is_typed_in(node) and not is_typed_in(model):
+            returns = any(isinstance(part, ast.Return) for part in ast.walk(node))
+            if returns and is_typed_in(node) and not is_typed_in(model):
                 yield f"The result of `{name}` is typed in. It has to be worked out from the arguments."
             for given, needed in zip(node.args.args, model.args.args, strict=False):
                 if given.arg not in variables(node) and needed.arg in variables(model):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from coursework.notebook.graph import Graph
 from coursework.notebook.master import Kind, Question
-from coursework.notebook.statements import NO_NAMES, Statement
-from coursework.recovery.blocks import Block, Role
+from coursework.notebook.statements import NO_NAMES, Statement, free, parse
+from coursework.recovery.blocks import Block, Role, bound_in
 
 
 class Step(NamedTuple):
@@ -68,19 +68,29 @@ def with_substitutions(
 
     Extra cells and replaced answers may still supply helpers, but cannot touch a name that belongs to another.
     """
-    owned = set[str]()
+    owned, lent = set[str](), set[str]()
     for block in blocks:
         statements = block.statements
         if block.kind is Kind.PROVIDED:
             owned |= block.binds
         elif block.kind is Kind.ANSWER and block.question:
-            statements = statements if block.question in replaced else ()
+            if block.question in replaced:
+                lent |= block.binds
+            else:
+                statements = _taken_back(lent, block.question, blocks)
             owned |= block.question.asked.union(*(statement.later_reads for statement in statements))
         elif block.kind in (Kind.SKIPPED, Kind.TEXT) or (inside and block.role is Role.FROM_A_CHECK):
             continue
         elif is_spare(block, replaced):
             statements = tuple(s for s in statements if _is_harmless(s, owned))
         yield from (Step(block, statement) for statement in statements)
+
+
+def _taken_back(lent: set[str], question: Question, blocks: Sequence[Block]) -> tuple[Statement, ...]:
+    """Where questions share a name, an earlier model answer must not stand in for one that fails to set it."""
+    if names := lent & question.asked:
+        names -= free(question.solution) | bound_in(block for block in blocks if block.answers(question))
+    return parse("\n".join(f"del {name}" for name in sorted(names)))
 
 
 def is_spare(block: Block, replaced: Collection[Question]) -> bool:

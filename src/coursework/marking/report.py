@@ -126,12 +126,18 @@ class Report:
         verdict = Verdict(test.grade_id, score, points, inside=test in self.attempts.inside)
         if not outcome.failed and score == points:
             return verdict
-        public = outcome_of(self.public, test)
+        # Tests that fail by the same error on the same line of the answer give one reason, which is the first's.
+        same = (t for t, o in attempt.tests.items() if o is outcome or self.wording.is_one_error(o, outcome))
+        first = next(same)
         line = (
             outcome.failed.text.strip()[:600] if outcome.failed else f"Its last value was {outcome.value!r}."
         )
         detail = [line, *outcome.compared, *([in_full(outcome.failure)] if outcome.failure else [])]
-        reason = "No answer was found." if blank else self.wording.reason(test, outcome, public)
+        reason = (
+            "No answer was found."
+            if blank
+            else self.wording.reason(first, attempt.tests[first], outcome_of(self.public, first))
+        )
         return replace(verdict, reason=reason, detail="\n".join(detail).encode(errors="replace").decode())
 
     def _errors(self, answer: list[Block], attempt: Attempt) -> Iterator[str]:

@@ -55,6 +55,10 @@ class Wording:
         about = [name for name in re.findall(r"'([^']{1,40})'", failure.message) if name in failure.line]
         return words + "".join(f" (about `{name}`)" for name in about[-1:]) + f" at `{failure.line[:200]}`"
 
+    def is_one_error(self, one: Outcome, other: Outcome) -> bool:
+        a, b = one.failure, other.failure
+        return bool(a and b and a.line and (a.kinds, a.line) == (b.kinds, b.line) and a.line in self.written)
+
     def holds_back(self, test: Cell, outcome: Outcome) -> bool:
         """Whether the reason would say more if the same failure were seen in a run of the public code."""
         return self.reason(test, outcome, public=outcome) != self.reason(test, outcome, public=Outcome())

@@ -12,6 +12,7 @@ from coursework.errors import MasterFails
 from coursework.sandbox import confine
 
 DOUBLE = [text("# Doubling a number"), answer("q", solution("return 2 * x", "def double(x):"))]
+TOO_LONG_TO_FIX = "\n# A fix would take the place of the message." * 200
 WRONG = {"q": "def double(x):\n    return str(x)"}
 
 
@@ -103,7 +104,9 @@ def test_one_error_in_two_tests_is_one_reason(tmp_path):
         graded("shown", 1, "assert double(1) == 2"),
         graded("secret", 1, hidden("assert double(7) == 14")),
     ]
-    result = mark(tmp_path, [*DOUBLE, *tests], {"ada": {"q": "def double(x):\n    return {}[x]"}})["ada"]
+    result = mark(
+        tmp_path, [*DOUBLE, *tests], {"ada": {"q": "def double(x):\n    return {}[x]" + TOO_LONG_TO_FIX}}
+    )["ada"]
     assert {verdict.reason for verdict in result.verdicts} == {
         "When tested, the answer raised KeyError at `return {}[x]`: 1."
     }
@@ -194,7 +197,7 @@ def test_a_module_that_students_edit_is_theirs_only_if_nbgrader_is_told_so(tmp_p
 
 SMUGGLERS = {
     "through-a-visible-check": "seen = []\ndef double(x):\n    seen.append(x)\n    return 2 * x if x != 3 else seen"
-                               + "\n# It is too long to get a fix, which would replace the message." * 100,
+                               + TOO_LONG_TO_FIX,
     "through-an-error": "seen = []\ndef double(x):\n    seen.append(x)\n"
                         "    if x == 3:\n        raise KeyError(seen)\n    return 2 * x",
     "through-a-message": "def double(x):\n    return str(x) + 'z' if x > 9 else 2 * x",

@@ -68,9 +68,9 @@ def examiners(assignment: Assignment, *, confined: bool, processes: int) -> Iter
         _check(master)
     statements = [s for master in masters for s in master.statements(Kind.PROVIDED, Kind.ANSWER, Kind.TEST)]
     preload = [*_imported_by(statements), "coursework.fixes.screen"]
-    # The fork server imports the master's libraries while this process does the same for the tests.
     course = assignment.course
     readable = [str(course.root / path) for path in course.settings.shared_data]
+    # The fork server imports the master's libraries while this process does the same for the tests.
     server = ForkServer(preload, confined=confined, secrets=[course.root], readable=readable)
     with contextlib.closing(server):
         from coursework.batch import worker

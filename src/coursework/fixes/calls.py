@@ -62,7 +62,7 @@ def _more_arguments(code: Code, call: ast.Call, model: Model) -> Iterator[Edit]:
     name, parameters = operation(call), code.parameters(call)
     keywords = [f"index={p}.index" for p in parameters] if name == "DataFrame" else _usual_keywords(name)
     for keyword in keywords:
-        # The others are traps of one function's defaults, and so are likelier than that the call is out of place.
+        # An argument that overrides a surprising default, such as `shuffle=False`, is the first thing to try.
         rank = 2.5 if keyword.startswith(("axis", "key", "index")) else 0
         yield from with_keyword(code, call, keyword, rank)
     if call.args and not call.keywords and name in model.globals:

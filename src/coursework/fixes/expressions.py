@@ -159,9 +159,8 @@ def _brackets(code: Code, node: ast.expr) -> Iterator[Edit]:
         case ast.BinOp(a, first, ast.BinOp(b, second, c) as inner):
             left = joined(code.text(a, own), first, code.text(b, own + 1))
             edit = moved(joined(f"({left})", second, code.text(c, precedence(inner) + 1)), precedence(inner))
-            edit.rank -= (
-                1.3 if operation(inner) == "/" else 0
-            )  # A fraction's top is the usual one to lack them.
+            if operation(inner) == "/":  # The top of a fraction is what most often lacks its brackets.
+                edit.rank = 0
             yield edit
     match node:
         case ast.BinOp(ast.BinOp(a, ast.Pow(), power), op, b):

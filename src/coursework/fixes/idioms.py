@@ -82,13 +82,11 @@ def idioms(code: Code, node: ast.expr) -> Iterator[Edit]:
             yield code.replace(node, f"list({code.text(node)})", why, 0.5, "list({})", cost=Cost.FORM)
         case ast.Dict(values=[_, _, *_] as values) if isinstance(code.parent[node], ast.Return):
             why = "The results should be returned in order, and not in a dictionary."
-            yield code.replace(
-                node, f"({', '.join(map(code.text, values))})", why, 1, "dictionary", cost=Cost.FORM
-            )
+            text = f"({', '.join(map(code.text, values))})"
+            yield code.replace(node, text, why, 1, "dictionary", cost=Cost.FORM)
         case ast.Attribute(owner, "length"):
-            yield code.replace(
-                node, f"len({code.text(owner)})", "Python finds a length with `len`.", -2, "length"
-            )
+            why = "Python finds a length with `len`."
+            yield code.replace(node, f"len({code.text(owner)})", why, -2, "length")
         case ast.Attribute(owner, "size"):
             why = "`.size` counts every entry. The number of rows is given by `len`."
             yield code.replace(node, f"len({code.text(owner)})", why, 1, "size")

@@ -55,18 +55,6 @@ def never_defined(code: Code, name: str, model: Model, packages: Collection[str]
     imports = [f"from {module.__name__} import {name}" for module in modules(packages) if name in dir(module)]
     if name in USUAL_IMPORTS or name in sys.stdlib_module_names or name in packages:
         imports.insert(0, f"import {USUAL_IMPORTS.get(name, name)}")
-    if name in model.strings:
-        words = [
-            word for word in model.strings if word.isidentifier() and word not in code.variables(code.tree)
-        ]
-        splices = tuple(
-            (*code.span(use), f'"{word}"')
-            for word in {name, *words} - {*model.globals}
-            for use in code.uses(word)
-        )
-        yield Edit(
-            splices, f"`{name}` is meant as text, so it needs quotation marks.", -1, "quotes", Cost.FORM, True
-        )
     is_called = bool(re.search(rf"\b{name}[(.]", code.source))
     for order, line in enumerate(imports):
         rank = order / 10 + (0 if is_called else 2)
@@ -76,6 +64,15 @@ def never_defined(code: Code, name: str, model: Model, packages: Collection[str]
             yield insertion(
                 top, f"{name} = {number!r}\n", f"`{name}` is never given a value.", 2.2, f"{name} ="
             )
+
+
+def unquoted(code: Code, name: str, model: Model) -> Iterator[Edit]:
+    """An undefined name is a text in the model answer. It is put in quotation marks, with any others like it."""
+    words = set(model.strings) - {*code.variables(code.tree), *model.globals}
+    if name in words:
+        splices = tuple((*code.span(use), f'"{word}"') for word in sorted(words) for use in code.uses(word))
+        why = f"`{name}` is meant as text, so it needs quotation marks."
+        yield Edit(splices, why, -1, "quotes", Cost.FORM, is_one_place=True)
 
 
 def misspelt_name(code: Code, name: str, known: Collection[str]) -> Iterator[Edit]:
@@ -148,9 +145,8 @@ def _other_strings(code: Code, node: ast.Constant, text: str, strings: list[str]
     quote = code.text(node)[-1]
     others = {other: 3.0 for other in strings if other not in code.source} | alike(text, strings)
     if code.source.count(code.text(node)) > 2:  # A line may have been pasted, and only partly edited.
-        others |= dict.fromkeys(
-            set(re.findall(rf"{quote}(\w+){quote}", code.lines[node.lineno - 1])[:1]) - {text}, 0
-        )
+        first = re.findall(rf"{quote}(\w+){quote}", code.lines[node.lineno - 1])[:1]
+        others |= {word: 0 for word in first if word != text}
     for other, rank in others.items():
         new = f"{quote}{other}{quote}" if re.fullmatch(r"[^\\\n\"']*", other) else repr(other)
         why = f"This should be {quoted(new)}, and not {quoted(code.text(node))}."

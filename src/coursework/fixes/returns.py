@@ -73,11 +73,8 @@ def _likely_results(code: Code, function: ast.FunctionDef, has_return: bool) -> 
             results[f"{inner.name}({', '.join(a.arg for a in inner.args.args)})"] = 1
     if not has_return:
         return results | {f"{earlier}, {later}": 3 for later, earlier in combinations(latest_first[:5], 2)}
-    returns: list[Any] = [
-        n for n in code.nodes if isinstance(n, ast.Return) and n.value and code.scope[n] is function
-    ]
-    results |= {
-        code.text(earlier.value): 1.8 for earlier in returns if not isinstance(earlier.value, ast.Constant)
-    }
+    for node in code.nodes:
+        if isinstance(node, ast.Return) and code.scope[node] is function and node.value:
+            results[code.text(node.value)] = 3 if isinstance(node.value, ast.Constant) else 1.8
     results |= {f"len({name})": 2 for name in code.parameters(function)}
     return results | {"False": 2, "True": 3, "0": 2.5, "[]": 3}

@@ -121,6 +121,7 @@ def _for_the_error(subject: Subject, code: Code, model: Model, trial: Trial) -> 
         case "NameError" | "UnboundLocalError", [name, *_]:
             yield from first_values(code, name)
             yield from names.never_defined(code, name, model, packages, subject.start_of_answer(code.source))
+            yield from names.unquoted(code, name, model)
             yield from names.misspelt_name(code, name, subject.known)
         case "TypeError", [name, *_] if "keyword" in trial.message:
             yield from renamed_keyword(code, name, packages)

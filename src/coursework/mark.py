@@ -48,7 +48,7 @@ def mark(bench: Bench, choice: Choice, files: Mapping[str, bytes], only: Sequenc
     questions = _Questions(attempts, choice.notebook, dict(own), Habits(slip_keeps(bench.master)))
     for question in own:
         questions.mark(question)
-    report = Report(attempts, choice, questions.shown, whole, questions.best, fixed=questions.fixes)
+    report = Report(attempts, choice, questions.shown, whole, questions.best)
     result = report.result([*bench.notes_on(files), *questions.doubts])
     fixed = list(map(questions.with_advice, own, result.questions))
     return Marked(replace(result, questions=fixed), questions.shown, report.outcomes)

@@ -1,7 +1,7 @@
 """Turning a notebook's attempts into the result that is stored and shown."""
 
 import base64
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import accumulate, islice
 from typing import Any
@@ -32,7 +32,6 @@ class Report:
         blocks: list[Block],
         whole: Run,
         best: Mapping[Question, Attempt],
-        fixed: Container[Question],
     ) -> None:
         self.attempts, self.choice, self.blocks, self.whole, self.best = attempts, choice, blocks, whole, best
         self.master, self.own = attempts.runner.master, [block for block in blocks if not block.cell]
@@ -40,17 +39,17 @@ class Report:
             self.master, (t for b in self.own for t in (b.source, *(s.text for s in b.statements)))
         )
         self.doubts = list(doubts.about_notebook(choice, whole, best))
-        self.public = self._public_run(fixed)
+        self.public = self._public_run()
         self.outcomes = {
             **self.public,
             **{b: replace(o, figures=self.public.get(b, o).figures) for b, o in whole.items()},
         }
 
-    def _public_run(self, fixed: Container[Question]) -> Run:
-        """The cells whose errors or figures are to be shown. A fix takes the place of the tests' reasons."""
+    def _public_run(self) -> Run:
+        """The cells whose errors or figures are to be shown."""
         blank = self.choice.notebook.blank
         lost = [q for q, attempt in self.best.items() if not (q.tests and attempt.passed or q in blank)]
-        tests = [each for q in lost if q not in fixed for each in self.best[q].tests.items()]
+        tests = [each for q in lost for each in self.best[q].tests.items()]
         failed = {outcome.failed for test, outcome in tests if self.wording.holds_back(test, outcome)}
         drew = {block for block, outcome in self.whole.items() if outcome.figure_count and not block.cell}
         broke = {b for b in self.own if b.question in lost and self.whole.get(b, Outcome()).failure}

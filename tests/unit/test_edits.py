@@ -15,10 +15,10 @@ from coursework.notebook.statements import parse
 MODEL = "def f(X, y):\n    return np.sum((X @ y) ** 2) / len(y) + 0.1 * np.sign(y)"
 
 
-def edits(source, error="AssertionError", message="", line=0):
+def edits(source, error="AssertionError", message="", line=0, known=()):
     question = SimpleNamespace(solution=parse(MODEL), asked=frozenset({"f"}))
     subject = SimpleNamespace(
-        question=question, known={"np", "N", "helper"}, packages={"numpy"}, parameters=[]
+        question=question, known={"np", "N", "helper", *known}, packages={"numpy"}, parameters=[]
     )
     subject.names_read_by, subject.start_of_answer = lambda position: set(), lambda source: 0
     if fault := syntax_error(source):
@@ -53,6 +53,12 @@ def function(body):
         ("return X**2 - y**2", "return (X - y) ** 2"),
         ("return X ** 0.5 / y", "return (X / y) ** 0.5"),
         ("w = np.zeros(3)\nreturn w + X", "w = y\nreturn w + X"),
+        ("w = np.zeros(3)\nw -= X\nreturn w", "w = y.copy()\nw -= X\nreturn w"),
+        ("if X > 1:\n    return 0", "if y and X > 1:\n    return 0"),
+        ("a = X + 1\nreturn max(X), y", "a = X + 1\nreturn a, y"),
+        ("return (X + 1).join(y)", "return (y).join(X + 1)"),
+        ("return X.join(y + 1)", "return (y + 1).join(X)"),
+        ("return abs(X - y), abs(X + y)", "return abs(X - y) ** 0.5, abs(X + y) ** 0.5"),
         ("return X.length", "return len(X)"),
         ("rate = 0,01\nreturn rate", "rate = 0.01\nreturn rate"),
         ("return {'a': X, 'b': y}", "return (X, y)"),
@@ -98,6 +104,20 @@ def test_the_slip_has_an_edit(wrong, right):
 )
 def test_the_error_says_which_edit_comes_first(wrong, error, message, right):
     assert edited(wrong, error, message, line=1)[0] == right
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "e_train = abs(X - y)\ne_test = abs(«X|Xtest» - «y|ytest»)",
+        "e_train = abs(«Xtest|X» - «ytest|y»)\ne_test = abs(Xtest - ytest)",
+        "a_left = b_left = a_right = b_right = 1\nleft = a_left * b_left\nright = «a_left|a_right» * «b_left|b_right»",
+        "def f(X_test, y_test):\n    return abs(«Xtest|X_test» - «ytest|y_test»)",
+    ],
+)
+def test_names_that_are_mixed_up_together_are_mended_first_and_at_once(slip):
+    wrong, right = (re.sub("«(.*?)[|](.*?)»", side, slip) for side in (r"\1", r"\2"))
+    assert right in edited(wrong, known={"X", "y", "Xtest", "ytest"})[:2]
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def _is_near(code: Code, node: ast.expr, model: Model, piece: Piece) -> bool:
         return False
     function, arguments = model.code.text(piece.node.func), list(map(model.code.text, piece.node.args))
     is_same_call = isinstance(node, ast.Call) and code.text(node.func) == function
-    variables = names_in(piece.node)
+    variables = names_in(piece.node) - {function}
     has_same_variables = len(variables) > 1 and variables <= names_in(node) - set(USUAL_IMPORTS)
     return (
         is_same_call or has_same_variables or (function in model.globals and arguments == [code.text(node)])

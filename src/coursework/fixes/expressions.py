@@ -32,7 +32,7 @@ def changed_expressions(code: Code, model: Model) -> Iterator[Edit]:
         for left, op, right in _operations(node):
             yield from _operators(code, node, left, op, right)
         if isinstance(node, ast.expr):
-            yield from _swaps(code, node)
+            yield from _swaps(code, node, model)
             yield from _constants(code, node, model)
             yield from _brackets(code, node)
     for comma in re.finditer(r"(?<![\w.\[])\d+(,)\d", code.source):
@@ -121,7 +121,7 @@ def _other_numbers(number: float, model: Model, parameters: list[str]) -> dict[s
     return others
 
 
-def _swaps(code: Code, node: ast.expr) -> Iterator[Edit]:
+def _swaps(code: Code, node: ast.expr, model: Model) -> Iterator[Edit]:
     match node:
         case ast.BinOp(left, ast.Sub() | ast.Div() | ast.MatMult() | ast.Add() as op, right):
             symbol, binds = SYMBOLS[type(op)], precedence(node)
@@ -136,7 +136,9 @@ def _swaps(code: Code, node: ast.expr) -> Iterator[Edit]:
                 why = f"{quoted(one)} and {quoted(other)} are swapped."
                 splices = (*code.span(first), other), (*code.span(second), one)
                 kind, context = f"swap {i} {j} of {len(parts)}", operation(node) or code.text(node)
-                yield Edit(splices, why, 2.8, kind, is_one_place=True, context=context)
+                is_reversed_in_model = j == i + 1 and f"{other}, {one}" in model.code.source
+                rank = 0.5 if is_reversed_in_model and f"{one}, {other}" not in model.code.source else 2.8
+                yield Edit(splices, why, rank, kind, is_one_place=True, context=context)
 
 
 def _brackets(code: Code, node: ast.expr) -> Iterator[Edit]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from coursework.fixes.code import Code
 from coursework.fixes.edits import Cost, Edit, quoted, replacement
-from coursework.fixes.operators import COMPARISON, SYMBOLS, operation, precedence
+from coursework.fixes.operators import ATOM, COMPARISON, SYMBOLS, operation, precedence
 
 
 def unwrapped(code: Code, node: ast.expr) -> Iterator[Edit]:
@@ -77,6 +77,10 @@ def idioms(code: Code, node: ast.expr) -> Iterator[Edit]:
         case ast.Call(ast.Attribute(attr="append"), [ast.Name(name) as item]):
             why = f"Every entry is the same object, which changes later. Store a copy of `{name}`."
             yield code.replace(item, f"{name}.copy()", why, 4, "{}.copy()")
+        case ast.Call(ast.Attribute(left, "join" | "merge" | "dot" as method), [right, *_]):
+            why = f"The two sides of `{method}` are the wrong way round."
+            splices = (*code.span(left), code.text(right, ATOM)), (*code.span(right), code.text(left))
+            yield Edit(splices, why, 1.5, f"sides of {method}", is_one_place=True)
         case ast.Call(ast.Name("map" | "filter" | "zip")) | ast.GeneratorExp() if code.is_a_result(node):
             why = "This only gives its items one at a time. They have to be put in a list."
             yield code.replace(node, f"list({code.text(node)})", why, 0.5, "list({})", cost=Cost.FORM)

@@ -8,7 +8,7 @@ from typing import Any
 from coursework.fixes.code import Code, size
 from coursework.fixes.edits import Cost, Edit, replacement
 from coursework.fixes.moves import LOOPS, moved_lines
-from coursework.fixes.operators import COMPARISON, PRODUCT, SYMBOLS
+from coursework.fixes.operators import AND, COMPARISON, PRODUCT, SYMBOLS
 from coursework.fixes.returns import added_returns, is_print
 from coursework.fixes.spelling import USUAL_IMPORTS
 
@@ -111,9 +111,11 @@ def _assignments(code: Code, statement: ast.stmt) -> Iterator[Edit]:
             if isinstance(code.parent[statement], (*LOOPS, ast.If)):
                 why = f"This replaces `{name}` on each turn, and should add to it."
                 yield code.replace(statement, f"{name} += {text}", why, 3.5, "accumulate")
+            is_changed_in_place = re.search(rf"\b{re.escape(name)}(\[.*\])? *[-+*/]=", code.source)
             for unused in filter(code.is_never_read, code.parameters(statement)):
                 why = f"This has to start from the argument `{unused}`."
-                yield code.replace(value, unused, why, 1.5, "ignores an argument").within(text)
+                for start in (unused, f"{unused}.copy()") if is_changed_in_place else (unused,):
+                    yield code.replace(value, start, why, 1.5, "ignores an argument").within(text)
             match value:
                 case ast.Name() | ast.Subscript():
                     why = "This assignment is the wrong way round."
@@ -173,6 +175,10 @@ def _branches(code: Code, branch: ast.If) -> Iterator[Edit]:
     for new in others:
         why = f"This should be `{new}`, and not `{old}`."
         yield replacement((start, start + len(old)), new, why, 4, new).within(test)
+    for unused in filter(code.is_never_read, code.parameters(branch)):
+        why = f"The argument `{unused}` is never used. It should decide whether this is done."
+        guarded = f"{unused} and {code.text(branch.test, AND)}"
+        yield code.replace(branch.test, guarded, why, 1.5, "ignores a switch")
     if isinstance(code.parent[branch], LOOPS) and not isinstance(last, ast.Return | ast.Break | ast.Continue):
         why = "The loop has to stop once this is found."
         yield code.insert(last, "break", why, 3.5, "break", after=True).within(test)

@@ -29,6 +29,10 @@ def added_returns(code: Code, function: ast.FunctionDef) -> Iterator[Edit]:
                 why = f"The result also depends on `{name}`: it is true only if something was found."
                 for test in (f"{name} == 1", f"len({name}) == 1"):
                     yield code.replace(value, test, why, 2.5, "found")
+        case ast.Return(ast.Tuple(results)):
+            for unused in filter(code.is_never_read, code.variables(function)[len(function.args.args) :]):
+                why = f"`{unused}` is worked out, but something else is returned in its place."
+                yield from (code.replace(result, unused, why, 1) for result in results)
         case _ if not (isinstance(last, ast.Return) and last.value):
             yield from _at_the_end(code, function, last, has_return)
 

@@ -15,6 +15,7 @@ from coursework.fixes.code import Code
 from coursework.fixes.edits import Cost, Edit, Habit
 from coursework.fixes.expressions import changed_expressions
 from coursework.fixes.lines import changed_lines, deletion, first_values
+from coursework.fixes.mix_ups import mixed_up_names
 from coursework.fixes.model import Model
 from coursework.fixes.subject import Subject
 from coursework.fixes.trial import Trial
@@ -71,6 +72,7 @@ def edits_for(subject: Subject, source: str, trial: Trial, habits: Collection[Ha
 
 def _for_any_answer(subject: Subject, code: Code, model: Model) -> Iterator[Edit]:
     yield from names.other_names(code, model, subject.known)
+    yield from mixed_up_names(code, subject.known)
     yield from changed_expressions(code, model)
     yield from rewritten_values(code, model)
     yield from changed_calls(code, model, subject.parameters)

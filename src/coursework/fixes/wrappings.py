@@ -1,6 +1,7 @@
 """Edits that wrap an expression in something more."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from coursework.fixes.code import Code
 from coursework.fixes.edits import Cost, Edit, quoted
 from coursework.fixes.idioms import idioms, unwrapped
 from coursework.fixes.model import Model
-from coursework.fixes.operators import ATOM, LOOSEST, NOT, POWER, PRODUCT, SUM
+from coursework.fixes.operators import ATOM, LOOSEST, NOT, POWER, PRODUCT, SUM, operation
 
 
 class Wrapping(NamedTuple):
@@ -81,6 +82,20 @@ def rewritten_values(code: Code, model: Model) -> Iterator[Edit]:
             if _may_be_wrapped(code, node):
                 yield from _wrapped(code, node, usual, has_arrays)
             yield from idioms(code, node)
+    yield from _each_result_wrapped(code, usual)
+
+
+def _each_result_wrapped(code: Code, usual: list[Wrapping]) -> Iterator[Edit]:
+    """Results that come from the same function, such as a training and a test error, lack the same last step."""
+    results = defaultdict(list)
+    for node in code.nodes:
+        whole = code.parent[node] if isinstance(code.parent[node], ast.Tuple) else node
+        if isinstance(node, ast.Call) and code.is_a_result(whole):
+            results[operation(node)].append(node)
+    for calls in (calls for calls in results.values() if len(calls) > 1):
+        for wrapping in (wrapping for wrapping in usual if wrapping.is_a_habit):
+            splices = tuple((*code.span(call), wrapping.pattern.format(code.text(call))) for call in calls)
+            yield Edit(splices, wrapping.why.format("Each result"), wrapping.rank - 1, wrapping.pattern)
 
 
 def _may_be_wrapped(code: Code, node: ast.expr) -> bool:

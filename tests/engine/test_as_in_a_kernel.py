@@ -132,6 +132,19 @@ def test_a_list_that_a_later_cell_changes_is_seen_as_it_then_is(tmp_path):
     assert [(verdict.score, verdict.inside) for verdict in result.verdicts] == [(1, False)] * 2
 
 
+def test_each_test_starts_with_no_figure_open(tmp_path):
+    draw = solution("plt.plot([1, 2])\nreturn len(plt.gca().lines) // divisor", "def draw(divisor):")
+    cells = [
+        code("import matplotlib.pyplot as plt"),
+        answer("q", draw),
+        graded("a", 1, "assert draw(1) == 1"),
+    ]
+    cells += [graded("b", 1, "try:\n    draw(0)\nexcept ZeroDivisionError:\n    pass")]
+    cells += [graded("c", 1, "assert [draw(1), draw(1)] == [1, 2]"), graded("d", 1, "assert draw(1) == 1")]
+    result = Engine.of(tmp_path, cells).mark({"ada": {}})["ada"]
+    assert [(verdict.score, verdict.inside) for verdict in result.verdicts] == [(1, False)] * 4
+
+
 def test_help_lines_shell_lines_dot_files_and_unlabelled_answers(tmp_path):
     cells = [
         text("# Habits"),

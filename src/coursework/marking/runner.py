@@ -110,7 +110,7 @@ class Process:
         if is_test and block.cell and not self.inside:
             outcome = self.examiner.run(block.cell, [self.steps[n].statement for n in positions], session)
             with suppress(Stopped):
-                session.ask("end_cell", False)
+                session.end_test()
         else:
             outcome = self._play(block, positions, session)
         outcome.seconds, outcome.was_hurried = session.meter.used, allowed < limit

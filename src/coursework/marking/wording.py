@@ -111,7 +111,8 @@ class Wording:
             typed = getattr(outcome.failed.node, "msg", None)
             return str(typed.value) if isinstance(typed, ast.Constant) else ""
         texts, typed_numbers = _typed_in(self.master)
-        given = set(WORD.findall(" ".join(outcome.received))) - set(WORD.findall(self.public))
+        given = set(WORD.findall(" ".join(outcome.received))) & set(WORD.findall(outcome.failure.message))
+        given -= set(WORD.findall(self.public)) if given else set()
 
         def allowed(word: re.Match[str]) -> str:
             return (

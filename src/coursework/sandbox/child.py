@@ -82,7 +82,8 @@ class Child:
     ) -> object:
         """The result is known by the number `first`, and the arguments by the numbers after it.
 
-        Returns the result, which other value it is if any, the values that changed, and those still shared.
+        Returns the result, which other value it is if any, the values that changed, those still shared,
+        and whether it left a figure open.
         """
         arguments = enumerate([*args, *kwargs.values()], first + 1)
         given = self._still_shared() | {n: value for n, value in arguments if wire.is_mutable(value)}
@@ -95,7 +96,7 @@ class Child:
         given |= {first: result} if same is None else {}
         small = [(n, v) for n, v in given.items() if type(v) in (list, dict, set) and len(v) <= MOST_ITEMS]
         self.shared = dict(small[-MOST_SHARED:])
-        return result, same, changed, list(self.shared)
+        return result, same, changed, list(self.shared), figures.are_open()
 
     def _still_shared(self) -> dict[int, Any]:
         """A container that the notebook has let go of cannot change. It has as few references as a new list."""

@@ -39,9 +39,13 @@ def show(*args: object, **kwargs: object) -> None:
         plt.close("all")
 
 
-def end_cell() -> None:
+def are_open() -> bool:
     plt = sys.modules.get("matplotlib.pyplot")
-    if plt and plt.get_fignums() and plt.get_backend() == BACKEND:
+    return bool(plt and plt.get_fignums() and plt.get_backend() == BACKEND)
+
+
+def end_cell() -> None:
+    if are_open():
         show()
 
 

@@ -55,9 +55,9 @@ class Meter:
         self.given_bytes = sum(size for _, size in _sizes(self.scratch))
 
     def allow(self, seconds: float) -> None:
-        """Start a new allowance of time."""
+        """Start a new allowance of time, which counts from when the last one was read."""
         self.allowed, self.waited = seconds, 0.0
-        self.started = self._total_cpu()
+        self.started = self.own_cpu + self.others_cpu
         self.looked = time.monotonic()
 
     @property

@@ -63,6 +63,7 @@ class Session:
         self.stopped: Stopped | None = None
         self.received: set[str] = set()
         """The text in the replies so far."""
+        self._may_have_figures = False
         self._requests, self._unread = 0, b""
         self._fetched: dict[str, Reply] = {}
         self._copies: dict[str, Any] = {}
@@ -131,7 +132,9 @@ class Session:
         """Call a function in the child, as if here: changes to arguments, printing and errors come back."""
         first, self._numbered = self._numbered, self._numbered + 1 + len(args) + len(kwargs)
         given = self._shared | dict(enumerate([*args, *kwargs.values()], first + 1))
-        result, same, changed, shared = self._value(self.ask("call", function, args, kwargs, first))
+        self._may_have_figures = True  # A call that raises an error does not say.
+        reply = self.ask("call", function, args, kwargs, first)
+        result, same, changed, shared, self._may_have_figures = self._value(reply)
         for number, value in dict(changed).items():
             _overwrite(given[number], value)
             for name in [name for name, copy in self._copies.items() if copy is given[number]]:
@@ -139,6 +142,12 @@ class Session:
         given[first] = result
         self._shared = {number: given[number] for number in shared}
         return result if same is None else given[same]
+
+    def end_test(self) -> None:
+        """Close the figures that its calls drew, as a kernel does after each cell."""
+        if self._may_have_figures:
+            self._may_have_figures = False
+            self.ask("end_cell", False)
 
     def _value(self, reply: Reply) -> Any:
         sys.stdout.write(reply.printed)

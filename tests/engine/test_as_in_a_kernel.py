@@ -172,7 +172,7 @@ def test_a_dot_file_that_only_a_hidden_test_names_is_not_released(tmp_path):
     ]
     engine = Engine.of(tmp_path, cells, {".start": "3", ".key": "4"})
     assert list(engine.assignment.files) == [".key", ".start"]
-    assert list(other_files([engine.master])) == [".start"]
+    assert list(other_files(engine.assignment, [engine.master])) == [".start"]
 
 
 def test_a_public_test_may_look_at_a_result_that_a_hidden_one_kept(tmp_path):

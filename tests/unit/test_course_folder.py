@@ -1,5 +1,6 @@
 """A course is found and laid out as nbgrader would have it."""
 
+import shlex
 import shutil
 from datetime import UTC, datetime
 
@@ -51,6 +52,12 @@ def test_another_directory_structure(small, structure, source, submitted):
     assert assignment.submitted("ada") == small.root / submitted
     Book(small).mark("ada")
     assert Book(small).grade("ada").so_far == 5
+
+
+@pytest.mark.parametrize("name", ["sums", "Problem Set 1", "it's $HOME"])
+def test_a_suggested_command_can_be_pasted_into_a_shell(small, name):
+    command = folder.Assignment(Course.at(small.root), name).command("grade")
+    assert shlex.split(command) == ["coursework", "grade", name]
 
 
 def test_a_global_config_counts_and_the_courses_own_comes_first(small, home):

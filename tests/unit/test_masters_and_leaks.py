@@ -83,10 +83,11 @@ PICTURED = [
 @pytest.mark.parametrize("config", CONFIGS)
 def test_pictures_of_model_answers_and_mark_schemes_are_not_released(tmp_path, config):
     files = {"key.png": "", "photo.png": "", "unnamed.png": ""}
-    [master] = load_masters(assignment_of(tmp_path, PICTURED, CONFIGS[config], **files))
+    assignment = assignment_of(tmp_path, PICTURED, CONFIGS[config], **files)
+    [master] = load_masters(assignment)
     attached = [sorted(cell.get("attachments", [])) for cell in master.release["cells"]]
     assert attached == [[], ["a map.png", "x.png.png"], ["both.png"]]
-    assert list(bundle.other_files([master])) == ["photo.png", "unnamed.png"]
+    assert list(bundle.other_files(assignment, [master])) == ["photo.png", "unnamed.png"]
     assert "attachment:secret2.png" in master.cells[2].source
 
 
@@ -273,8 +274,18 @@ def test_a_masters_jupytext_copy_and_a_broken_link_are_left_out(tmp_path):
 def test_an_empty_folder_and_a_dot_file_that_a_module_reads_are_handed_out(tmp_path):
     (tmp_path / "source/a/out").mkdir(parents=True)
     files = {".gitkeep": "", ".notes": "", ".table": "1", "helper.py": "open('.table')", "out/.gitkeep": ""}
-    masters = load_masters(assignment_of(tmp_path, SUMS, **files))
-    assert list(bundle.other_files(masters)) == [".table", "helper.py", "out/.gitkeep"]
+    assignment = assignment_of(tmp_path, SUMS, **files)
+    handed_out = bundle.other_files(assignment, load_masters(assignment))
+    assert list(handed_out) == [".table", "helper.py", "out/.gitkeep"]
+
+
+def test_a_file_that_the_config_does_not_include_is_there_for_marking_alone(tmp_path):
+    assignment = assignment_of(tmp_path, [answer("q", SOLVED)], **{"model.py": SOLVED, "a.csv": "1,2"})
+    assignment.course.config.CourseDirectory.include = ["*.ipynb", "*.csv"]
+    masters = load_masters(assignment)
+    assert list(bundle.other_files(assignment, masters)) == ["a.csv"]
+    assert list(assignment.files) == ["a.csv", "model.py"]
+    assert not list(leaks(assignment, *masters))
 
 
 def test_a_release_that_was_only_run_is_no_leak(tmp_path):

@@ -49,7 +49,7 @@ def run_batch(rows: Rows, students: list[str], *, jobs: int | None, force: bool,
     if confined and (cause := why_unavailable()):
         raise CourseworkError(
             f"Students' code cannot be confined here: {cause}. It could read the solutions and change your "
-            f"files. Mark on another machine, or accept that with `coursework grade {assignment.name} --no-sandbox`."
+            f"files. Mark on another machine, or accept that with `{assignment.command('grade')} --no-sandbox`."
         )
     with contextlib.closing(_marking(rows, due, jobs, force, confined)) as finished:
         for some in _in_groups(_with_progress(finished, assignment, len(due))):

@@ -81,7 +81,7 @@ def adjust(
     yield from grouped(
         "Still held:", ((grade.label, grade.attention) for grade in cohort if grade.total is None)
     )
-    yield Next(f"coursework feedback {assignment.name}, and coursework export {assignment.name}")
+    yield Next(f"{assignment.command('feedback')}, and {assignment.command('export')}")
 
 
 def _number(text: str) -> float:

@@ -33,5 +33,5 @@ def open_cohort(
         yield cohort, list(state_of(rows, cohort))
         if publishing and rows.fault:
             raise CourseworkError(
-                f"{rows.fault}\nEvery total is held. Mend the master, then run `coursework grade {assignment.name}`."
+                f"{rows.fault}\nEvery total is held. Mend the master, then run `{assignment.command('grade')}`."
             )

@@ -51,7 +51,7 @@ def collect(assignment: Assignment, download: Path, sheet: Path | None = None) -
         handed_in = f"; {counted(teams, 'team')} handed in" if teams else ""
         yield f"The class list has {counted(len(people.entries), 'student')}{handed_in}."
         yield from about_people(assignment, people, linker.sheet, labels)
-    yield Next(f"coursework grade {assignment.name}")
+    yield Next(assignment.command("grade"))
 
 
 def _notebook_among(

@@ -23,7 +23,7 @@ from coursework.student_grade import StudentGrade
 
 
 def export(assignment: Assignment, sheet: Path | None = None, column: str | None = None) -> Iterator[str]:
-    name, path = assignment.name, assignment.export("marks.csv")
+    path = assignment.export("marks.csv")
     with upload.nothing_stale_on_failure(assignment, keep=sheet):
         if not (sheet and sheet.resolve() == path.resolve()):
             path.unlink(missing_ok=True)
@@ -45,11 +45,13 @@ def export(assignment: Assignment, sheet: Path | None = None, column: str | None
             lines += _remove_stale_feedback(assignment, upload.feedback_digest(cohort, people, barred))
     yield from lines
     if all(grade.total is None for grade in cohort):
-        yield Next(f"see to what is listed above, since no total is final. Then: coursework export {name}")
+        yield Next(
+            f"see to what is listed above, since no total is final. Then: {assignment.command('export')}"
+        )
     elif people:
-        yield Next(f"upload the filled sheet to the LMS, then: coursework report {name}")
+        yield Next(f"upload the filled sheet to the LMS, then: {assignment.command('report')}")
     else:
-        yield Next(f"coursework export {name} --sheet FILE, to fill in your LMS's grade sheet")
+        yield Next(f"{assignment.command('export')} --sheet FILE, to fill in your LMS's grade sheet")
 
 
 def _class_list(
@@ -92,4 +94,4 @@ def _remove_stale_feedback(assignment: Assignment, digest: bytes) -> Iterator[st
             if archive.comment == digest:
                 return
         path.unlink()
-        yield f"Removed {path.name}, which was out of date. Run `coursework feedback {assignment.name}` again."
+        yield f"Removed {path.name}, which was out of date. Run `{assignment.command('feedback')}` again."

@@ -42,7 +42,7 @@ def feedback(assignment: Assignment) -> Iterator[str]:
                 lines += [f"The LMS's sheet was not filled. {error}"]
         lines += _write_zip(assignment, cohort, people, barred)
     yield from lines
-    yield Next(f"coursework export {assignment.name}")
+    yield Next(assignment.command("export"))
 
 
 def _no_comments(lms: str) -> list[str]:
@@ -93,7 +93,7 @@ def _write_zip(
     if not (system.ids_last or people):
         yield (
             f"No zip was made for {system.name}, since only its grading worksheet tells students from teams. "
-            f"Run `coursework export {assignment.name} --sheet FILE`, then this again."
+            f"Run `{assignment.command('export')} --sheet FILE`, then this again."
         )
         return
     sent, unsent, held = list[str](), list[str](), list[str]()

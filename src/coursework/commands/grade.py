@@ -35,7 +35,6 @@ def grade_these(
     force: bool = False,
     no_sandbox: bool = False,
 ) -> Iterator[str]:
-    name = assignment.name
     with open_rows(assignment) as rows:
         Deadline(rows)  # A bad time in the settings stops the run before it starts.
         yield from pm25.before_marking(assignment, students)
@@ -58,7 +57,9 @@ def grade_these(
             f"The marker itself failed on {listed(sorted(batch.failed))}. For {who}:\n{trace}"
         )
     waiting = any(grade.status is Status.AWAITING_MARKER for grade in cohort)
-    yield Next(f"coursework marks {name} (or the formgrader)" if waiting else f"coursework feedback {name}")
+    yield Next(
+        f"{assignment.command('marks')} (or the formgrader)" if waiting else assignment.command("feedback")
+    )
 
 
 def _summary(
@@ -76,7 +77,7 @@ def _summary(
     yield from state_of(rows, cohort)
     others = (rows.records.keys() & rows.assignment.students()) - {grade.student for grade in cohort}
     if behind := sum(not rows.rules.matches(rows.records[student].rules) for student in others):
-        yield f"The totals of {counted(behind, 'other')} are held until you run `coursework grade {name}`."
+        yield f"The totals of {counted(behind, 'other')} are held until you run `{rows.assignment.command('grade')}`."
     yield from moved(
         before, [grade for grade in cohort if grade.student in marked or grade.total is not None]
     )
@@ -101,7 +102,5 @@ def _chosen(assignment: Assignment, student: str | None) -> list[str]:
         students = [meant] if meant in students else []
     if not students:
         folder = assignment.course.shown(assignment.submitted(student or "<student>"))
-        raise CourseworkError(
-            f"There is nothing in {folder}. Run `coursework collect {assignment.name} PATH`."
-        )
+        raise CourseworkError(f"There is nothing in {folder}. Run `{assignment.command('collect')} PATH`.")
     return students

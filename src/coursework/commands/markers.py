@@ -21,10 +21,10 @@ from coursework.team.scheme import schemes
 def first_marking(rows: Rows, typed: str) -> Iterator[str]:
     markers, cohort = shares.marker_names(typed), _graded(rows)
     if behind := [grade.label for grade in cohort if not grade.is_current]:
-        yield f"Left out until you run `coursework grade {rows.assignment.name}`: {listed(behind)}"
+        yield f"Left out until you run `{rows.assignment.command('grade')}`: {listed(behind)}"
     if not (cases := queue.unmarked(cohort, judgements.read(rows))):
         yield f"Nothing in {rows.assignment.name} awaits a marker."
-        yield Next(f"coursework {'grade' if behind else 'feedback'} {rows.assignment.name}")
+        yield Next(rows.assignment.command("grade" if behind else "feedback"))
         return
     for former in set(shares.dealt(rows).values()) - set(markers):
         _path(rows, former).unlink(missing_ok=True)
@@ -50,7 +50,7 @@ def _graded(rows: Rows) -> list[StudentGrade]:
     cohort = [grade for grade in student_grades(rows) if grade.status is not Status.ABSENT]
     if not any(grade.is_current for grade in cohort):
         raise CourseworkError(
-            f"No work has been graded under today's master. Run `coursework grade {rows.assignment.name}` first."
+            f"No work has been graded under today's master. Run `{rows.assignment.command('grade')}` first."
         )
     return cohort
 
@@ -73,4 +73,4 @@ def _write(
         write_whole(path, html.encode())
         yield f"  {marker}: {counted(len(cases), 'answer')} in {assignment.course.shown(path)}"
     yield "Send each marker their page. They open it in a browser, and send back the file that it saves."
-    yield Next(f"coursework marks {assignment.name} --from FILE...")
+    yield Next(f"{assignment.command('marks')} --from FILE...")

@@ -1,5 +1,6 @@
 """`marks`: the spreadsheet in which a person gives marks, and taking in what markers send back."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -47,7 +48,7 @@ def _write(rows: Rows) -> Iterator[str]:
     cohort, name = student_grades(rows, pictures=False), rows.assignment.name
     if not (lines := to_mark(rows, cohort)):
         raise CourseworkError(
-            f"There is no graded work to mark. Run `coursework grade {name}`."
+            f"There is no graded work to mark. Run `{rows.assignment.command('grade')}`."
             if rows.by_hand
             else f"{name} has no question that a person marks. `--markers NAME` shows any answers to glance at."
         )
@@ -55,7 +56,9 @@ def _write(rows: Rows) -> Iterator[str]:
     path = rows.assignment.course.shown(rows.assignment.export("marking.csv"))
     yield f"Wrote {counted(len(lines), 'row')} to {path}. Fill in `mark` and `comment`, and save it as CSV UTF-8."
     yield from _disagreements(rows, cohort)
-    yield Next(f"coursework marks {name} --from {path} (or share the work with --markers ann,bo)")
+    yield Next(
+        f"{rows.assignment.command('marks')} --from {shlex.quote(str(path))} (or share the work with --markers ann,bo)"
+    )
 
 
 def _replace(
@@ -72,12 +75,12 @@ def _disagreements(rows: Rows, cohort: Sequence[StudentGrade]) -> Iterator[str]:
         path = rows.assignment.course.shown(rows.assignment.export("conflicts.csv"))
         yield f"{counted(len(disputes), 'conflict')} to settle, with both sides in {path}:"
         yield from (f"  {dispute}" for dispute in disputes[:MOST_NAMED])
-        yield f"Fill in `mark` there, and run `coursework marks {rows.assignment.name} --from {path}`."
+        yield f"Fill in `mark` there, and run `{rows.assignment.command('marks')} --from {shlex.quote(str(path))}`."
 
 
 def _take(rows: Rows, files: Sequence[Path]) -> Iterator[str]:
     """A file that cannot be read stops them all. A conflict holds back only its own answer."""
-    name, current = rows.assignment.name, questions_of(student_grades(rows, pictures=False))
+    current = questions_of(student_grades(rows, pictures=False))
     given, gone, remarks = _read(rows, files, maxima(rows, current))
     if any(entry.items for entry in given):
         rubrics, points = schemes(rows.assignment), rows.points
@@ -95,14 +98,16 @@ def _take(rows: Rows, files: Sequence[Path]) -> Iterator[str]:
     if behind := {e.student for e in given if e.key not in current and (e.mark is not None or e.comment)}:
         raise CourseworkError(
             f"The marks of {listed(sorted(behind))} were not taken, as their files have changed or gone. "
-            f"Run `coursework grade {name}`, and then this again."
+            f"Run `{rows.assignment.command('grade')}`, and then this again."
         )
     if intake.conflicts:
         raise CourseworkError(
             "What is in conflict was kept aside, and replaced nothing. The rest was recorded."
         )
     yield Next(
-        f"coursework marks {name} --from FILE, for the rest" if waiting else f"coursework feedback {name}"
+        f"{rows.assignment.command('marks')} --from FILE, for the rest"
+        if waiting
+        else rows.assignment.command("feedback")
     )
 
 

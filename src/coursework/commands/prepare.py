@@ -42,7 +42,7 @@ def _check(assignment: Assignment) -> str:
     if stale := list(bundle.out_of_date(assignment, _without_leaks(assignment, store=False))):
         listed = ", ".join(str(shown(path)) for path in stale)
         verb = "is" if len(stale) == 1 else "are"
-        raise CourseworkError(f"{listed} {verb} out of date. Run `coursework release {assignment.name}`.")
+        raise CourseworkError(f"{listed} {verb} out of date. Run `{assignment.command('release')}`.")
     return f"{shown(bundle.folder_of(assignment))} is current."
 
 

@@ -22,5 +22,5 @@ def report(assignment: Assignment) -> Iterator[str]:
         write_whole(path, cohort_page(heading_of(assignment), cohort, moderation).encode())
     yield f"Wrote the cohort report: {assignment.course.shown(path)}"
     if behind := sum(bool(grade.attention) and not grade.is_current for grade in cohort):
-        yield f"Its figures leave out {behind} whose marks are out of date. Run `coursework grade {assignment.name}`."
+        yield f"Its figures leave out {behind} whose marks are out of date. Run `{assignment.command('grade')}`."
     yield Next("open it in a browser.")

@@ -31,7 +31,7 @@ def similar(assignment: Assignment) -> Iterator[str]:
             )
         cohort = list(each_grade(rows, students, pictures=False))
     if unmarked := [grade.student for grade in cohort if grade.status is Status.NOT_MARKED]:
-        yield f"Left out until you run `coursework grade {assignment.name}`: {listed(unmarked)}"
+        yield f"Left out until you run `{assignment.command('grade')}`: {listed(unmarked)}"
     compared = {g.student: g for g in cohort if any(question.answer for question in g.result.questions)}
     pairs = rank(load_masters(assignment), {student: grade.result for student, grade in compared.items()})
     write_whole(assignment.export("similar.csv"), to_csv([COLUMNS, *map(_row, pairs)]))

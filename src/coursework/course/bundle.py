@@ -4,12 +4,14 @@ import contextlib
 import io
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 import nbformat
 
-from coursework.course.folder import PLACEHOLDERS, Assignment, code_in, mentions
+from coursework.course.folder import Assignment
+from coursework.course.source_files import PLACEHOLDERS, code_in, mentions
 from coursework.files import write_whole
 from coursework.notebook.master import Master
 
@@ -31,8 +33,12 @@ def notebooks(masters: Sequence[Master]) -> dict[str, bytes]:
     }
 
 
-def other_files(masters: Sequence[Master]) -> dict[str, Path]:
-    """The files beside the masters, except the pictures and dot files that only a solution or hidden test names."""
+def other_files(assignment: Assignment, masters: Sequence[Master]) -> dict[str, Path]:
+    """The files beside the masters, except the pictures and dot files that only a solution or hidden test names.
+
+    As in nbgrader's exchange, a file must also match `c.CourseDirectory.include`.
+    """
+    included = assignment.course.option("include", ["*"]) or ["*"]
     cells = [cell for master in masters for cell in master.cells]
     text = unquote("\n".join(cell.source for cell in cells if not cell.is_code))
     needed = unquote("\n".join(cell.source if cell.is_code else cell.released for cell in cells))
@@ -41,7 +47,8 @@ def other_files(masters: Sequence[Master]) -> dict[str, Path]:
 
     def is_secret(name: PurePosixPath) -> bool:
         dotted = (part for part in name.parts if part.startswith(".") and part not in PLACEHOLDERS)
-        if not all(mentions(public, part) for part in dotted):
+        is_included = any(fnmatch(name.name, pattern) for pattern in included)
+        if not (is_included and all(mentions(public, part) for part in dotted)):
             return True
         return (
             name.suffix.lower() in PICTURES and mentions(text, name.name) and not mentions(needed, name.name)
@@ -50,8 +57,10 @@ def other_files(masters: Sequence[Master]) -> dict[str, Path]:
     return {name: path for name, path in masters[0].files.items() if not is_secret(PurePosixPath(name))}
 
 
-def _contents(masters: Sequence[Master]) -> dict[str, bytes]:
-    return notebooks(masters) | {name: path.read_bytes() for name, path in other_files(masters).items()}
+def _contents(assignment: Assignment, masters: Sequence[Master]) -> dict[str, bytes]:
+    return notebooks(masters) | {
+        name: path.read_bytes() for name, path in other_files(assignment, masters).items()
+    }
 
 
 def _zipped(path: Path) -> dict[str, bytes]:
@@ -63,7 +72,7 @@ def _zipped(path: Path) -> dict[str, bytes]:
 
 def out_of_date(assignment: Assignment, masters: Sequence[Master]) -> Iterator[Path]:
     """The released files that differ from today's. A fresh clone has no zip or data, so those may be absent."""
-    folder, archive, contents = folder_of(assignment), zip_of(assignment), _contents(masters)
+    folder, archive, contents = folder_of(assignment), zip_of(assignment), _contents(assignment, masters)
     for name, content in contents.items():
         path = folder / name
         is_stale = path.read_bytes() != content if path.exists() else path.suffix == ".ipynb"
@@ -82,7 +91,7 @@ def write_files(assignment: Assignment, contents: Mapping[str, bytes]) -> None:
 
 def write(assignment: Assignment, masters: Sequence[Master]) -> None:
     """Write release/ and the zip, and take back what the last release held and this one does not."""
-    contents, earlier = _contents(masters), _zipped(zip_of(assignment))
+    contents, earlier = _contents(assignment, masters), _zipped(zip_of(assignment))
     for name in {*earlier, *masters[0].files} - set(contents):
         if ".." not in PurePosixPath(name).parts and not name.startswith("/"):
             (folder_of(assignment) / name).unlink(missing_ok=True)

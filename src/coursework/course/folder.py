@@ -2,13 +2,12 @@
 
 import contextlib
 import glob
-import json
 import os
 import re
+import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,12 +19,11 @@ from traitlets.config.loader import LazyConfigValue
 
 from coursework.config import CONFIG, load_config
 from coursework.course.settings import Coursework
+from coursework.course.source_files import cells_in, files_beside
 from coursework.errors import CourseworkError
 
 STRUCTURE = "{nbgrader_step}/{student_id}/{assignment_id}"
 IGNORED = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")
-PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
-"""One of these, alone in a folder, is there so that the notebook finds the folder."""
 ANY = "\0"
 """Stands in a path for any one name."""
 
@@ -148,33 +146,7 @@ class Assignment:
 
     @property
     def files(self) -> dict[str, Path]:
-        """What goes with the notebooks, to students and into marking. A dot file goes only if code names it."""
-        ignored = [*self.course.option("ignore", IGNORED), "*.ipynb"]
-        found = []
-
-        cells = [
-            cell["source"] for m in self.masters for cell in cells_in(m) if cell.get("cell_type") == "code"
-        ]
-        code = "\n".join([*cells, code_in(self.source.glob("[!.]*.py"))])
-
-        def kept(names: list[str]) -> list[str]:
-            names = [name for name in names if not any(fnmatch(name, pattern) for pattern in ignored)]
-            return [name for name in names if not name.startswith(".") or mentions(code, name)]
-
-        for parent, folders, names in os.walk(self.source):
-            folders[:] = kept(folders)
-            is_bare = Path(parent) != self.source and not folders
-            placeholders = [name for name in names if is_bare and name in PLACEHOLDERS]
-            found += [Path(parent, name) for name in kept(names) or placeholders]
-        found = [path for path in found if path.is_file() and not self._is_a_master_as_text(path)]
-        return {path.relative_to(self.source).as_posix(): path for path in sorted(found)}
-
-    def _is_a_master_as_text(self, path: Path) -> bool:
-        """Jupytext keeps a script or a Markdown file in step with a notebook, solutions and all."""
-        if path.stem not in self.notebooks:
-            return False
-        with path.open("rb") as file:
-            return b"text_representation:" in file.read(2000)
+        return files_beside(self.masters, self.source, self.course.option("ignore", IGNORED))
 
     def released(self, notebook: str = "") -> Path:
         return self._path("release") / f"{notebook or self.notebooks[0]}.ipynb"
@@ -188,6 +160,10 @@ class Assignment:
     def feedback(self, student: str, notebook: str = "") -> Path:
         return self._path("feedback", student) / f"{notebook or self.notebooks[0]}.html"
 
+    def command(self, verb: str) -> str:
+        """As the lecturer would type it, whatever is in the assignment's name."""
+        return f"coursework {verb} {shlex.quote(self.name)}"
+
     def export(self, ending: str) -> Path:
         return self.course.exports / f"{self.name}-{ending}"
 
@@ -199,23 +175,3 @@ class Assignment:
         """Everyone with a page in feedback/."""
         students = _names_at(self._path("feedback", ANY))
         return [student for student in students if any(self._path("feedback", student).glob("*.html"))]
-
-
-def mentions(text: str, name: str) -> bool:
-    """Whether the text has this name of a file or folder, and not as a part of another name or after a call."""
-    return bool(re.search(rf"(?<![\w.)\]-]){re.escape(name)}(?!\.?\w)", text))
-
-
-def code_in(paths: Iterable[Path]) -> str:
-    """The text of the modules among these files."""
-    modules = (path for path in paths if path.suffix == ".py" and path.is_file())
-    return "\n".join(path.read_text("utf-8", errors="replace") for path in modules)
-
-
-def cells_in(path: Path) -> list[dict[str, Any]]:
-    """A notebook's cells, each with its source as one string. A file that is no notebook has none."""
-    try:
-        cells = json.loads(path.read_bytes())["cells"]
-        return [{"metadata": {}, **cell, "source": "".join(cell["source"])} for cell in cells]
-    except (OSError, ValueError, LookupError, TypeError):
-        return []

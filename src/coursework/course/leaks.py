@@ -11,8 +11,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from coursework.course import bundle
-from coursework.course.folder import Assignment, mentions
+from coursework.course.folder import Assignment
 from coursework.course.markers import Markers
+from coursework.course.source_files import mentions
 from coursework.notebook.master import Cell, Kind, Master
 from coursework.notebook.statements import bound, free, tidy
 
@@ -29,7 +30,7 @@ def leaks(assignment: Assignment, *masters: Master) -> Iterator[str]:
         if is_held_to_our_rules(master):
             yield from _named(assignment, master, _unhidden_tests(master))
         yield from _in_released_file(assignment, master, markers)
-    yield from _in_other_files(masters, markers)
+    yield from _in_other_files(assignment, masters, markers)
 
 
 def slips(assignment: Assignment, *masters: Master) -> Iterator[str]:
@@ -85,7 +86,7 @@ def _squeezed(text: str) -> set[str]:
     return {"".join(line.split()) for line in text.split("\n")}
 
 
-def _in_other_files(masters: Sequence[Master], markers: Markers) -> Iterator[str]:
+def _in_other_files(assignment: Assignment, masters: Sequence[Master], markers: Markers) -> Iterator[str]:
     """A file that a public cell names is meant for students, unless it has markers in it."""
     cells = [cell for master in masters for cell in master.cells]
     public = "\n".join(cell.released for cell in cells)
@@ -97,7 +98,7 @@ def _in_other_files(masters: Sequence[Master], markers: Markers) -> Iterator[str
         if cell.kind in (Kind.ANSWER, Kind.TEST)
     }
     remedy, stubs = "Move it out of the master's folder.", "\n".join(markers.stubs)
-    for name, path in bundle.other_files(masters).items():
+    for name, path in bundle.other_files(assignment, masters).items():
         with path.open("rb") as file:
             text = file.read(FILE_BYTES_READ).decode(errors="replace")
         regions = [

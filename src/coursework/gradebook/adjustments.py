@@ -40,7 +40,7 @@ def award(rows: Rows, test: str, who: str, why: str, *, undo: bool = False) -> l
     """Give everyone a test's marks, now and in later marking. Returns those for whom a person's mark stands."""
     tests = [name for name, points in rows.points.items() if points and name not in rows.by_hand]
     if test not in tests:
-        known = ", ".join(tests) or f"none yet, so run `coursework grade {rows.assignment.name}`"
+        known = ", ".join(tests) or f"none yet, so run `{rows.assignment.command('grade')}`"
         raise CourseworkError(f"{rows.assignment.name} has no test {test!r}. It has: {known}.")
     cell, overruled = rows.graded[test], []
     _decide(rows, log.AWARD, None if undo else True, who, why, test=f"{cell.notebook}/{cell.name}")

@@ -16,13 +16,13 @@ def holds(
     grade: StudentGrade, submission: Submission, judged: Mapping[Key, Sequence[Entry]]
 ) -> Iterator[tuple[Status, str]]:
     """Each reason to hold the total of work marked from today's files, with what to do. The first is its status."""
-    rows, name = submission.rows, submission.rows.assignment.name
+    rows = submission.rows
     if rows.fault:
-        yield Status.MASTER_FAILS, f"Mend the master, then run `coursework grade {name}`."
+        yield Status.MASTER_FAILS, f"Mend the master, then run `{rows.assignment.command('grade')}`."
         return
     if not _is_under_todays_rules(submission):
         changed = "the master, its files or the limits have changed since this was marked"
-        yield Status.OUT_OF_DATE, f"Run `coursework grade {name}`: {changed}."
+        yield Status.OUT_OF_DATE, f"Run `{rows.assignment.command('grade')}`: {changed}."
         return
     yield from ((Status.OUT_OF_RANGE, problem) for problem in _out_of_range(grade, submission))
     waiting = [question for question in grade.questions if question.score is None]

@@ -59,7 +59,9 @@ def _find(rows: Rows, student: str, question: str) -> tuple[Submission, Question
     name = rows.assignment.name
     submission = next(read(rows, [student]), None)
     if not (submission and submission.results):
-        raise CourseworkError(f"{student} has no marked work for {name}. Run `coursework grade {name}`.")
+        raise CourseworkError(
+            f"{student} has no marked work for {name}. Run `{rows.assignment.command('grade')}`."
+        )
     if question not in submission.question_of:
         ids = ", ".join(q.found.id for q in submission.questions if submission.points(q))
         raise CourseworkError(f"{name} has no question {question!r}. It has: {ids}.")

@@ -31,7 +31,7 @@ def each_grade(
 def with_submissions(
     rows: Rows, only: Iterable[str] | None, *, pictures: bool
 ) -> Iterator[tuple[StudentGrade, Submission | None]]:
-    deadline, names, name = Deadline(rows), class_list.cohort(rows), rows.assignment.name
+    deadline, names = Deadline(rows), class_list.cohort(rows)
     submitted, out_of = set(rows.assignment.students()), round(sum(rows.points.values()), 6)
     students = sorted(names if only is None else set(only))
     stored, judged = submission.read(rows, students), judgements.read(rows, students)
@@ -45,7 +45,7 @@ def with_submissions(
             grade = _marked(grade, found, deadline, decided.get(student, {}), judged, pictures)
             yield judgements.with_judgements(grade, judged), found
         else:
-            reason = f"Run `coursework grade {name}`: these files have not been marked."
+            reason = f"Run `{rows.assignment.command('grade')}`: these files have not been marked."
             yield replace(grade, status=Status.NOT_MARKED, attention=[reason]), found
 
 

@@ -191,7 +191,8 @@ class Rows:
         if not self.records:
             name = self.assignment.name
             raise CourseworkError(
-                self.fault or f"The gradebook has no marks for {name} yet. Run `coursework grade {name}`."
+                self.fault
+                or f"The gradebook has no marks for {name} yet. Run `{self.assignment.command('grade')}`."
             )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Table, bindparam, select
 from traitlets.config import Config
 
-from coursework.course.folder import cells_in
+from coursework.course.source_files import cells_in
 from coursework.files import timestamp_in
 from coursework.gradebook import given, log
 from coursework.gradebook.rows import Record, Rows

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from coursework.course.folder import cells_in
+from coursework.course.source_files import cells_in
 from coursework.files import timestamp_in
 from coursework.gradebook.submission import Submission
 

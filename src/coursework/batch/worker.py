@@ -52,6 +52,7 @@ def begin(assignment: Assignment, masters: list[Master], server: ForkServer) -> 
         threadpool_limits(1)
     cap_memory(MEMORY_MB)
     linux.keep_freed_memory()
+    gc.set_threshold(50_000)  # A search makes edits by the thousand, and they hold no cycles to look for.
     chance.replace_entropy()
     sys.dont_write_bytecode = True
     os.environ.update(MPLBACKEND=BACKEND, NBGRADER_EXECUTION="autograde")

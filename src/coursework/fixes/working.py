@@ -40,7 +40,7 @@ def _is_a_step(node: ast.AST) -> bool:
     return False
 
 
-def variables(node: ast.AST) -> set[str]:
+def variables(node: ast.AST) -> frozenset[str]:
     return names_in(node) - ONLY_SPELL_NUMBERS
 
 

@@ -8,6 +8,7 @@ import builtins
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 Names = defaultdict[str, set[str]]
 """Names by how they are used. The keys are the fields of `Statement`, which says what each means."""
@@ -80,9 +81,10 @@ def _gather_scope(node: ast.AST, outer: Names) -> None:
         outer["binds"].add(node.name)
 
 
-def names_in(node: ast.AST) -> set[str]:
+@lru_cache(maxsize=2048)
+def names_in(node: ast.AST) -> frozenset[str]:
     """Every name in this code, whatever its scope or use."""
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+    return frozenset(part.id for part in ast.walk(node) if isinstance(part, ast.Name))
 
 
 def _root(node: ast.AST) -> set[str]:

@@ -3,6 +3,7 @@
 import datetime
 import json
 import random
+import re
 from collections import Counter
 from fractions import Fraction
 
@@ -31,6 +32,10 @@ FRAME = pd.DataFrame(
         "kind": pd.Categorical(["x", "y", None], ordered=True),
         "count": pd.array([1, None, 3], dtype="Int64"),
         "time": pd.date_range("2020-01-01", periods=3, tz="Asia/Shanghai"),
+        "band": pd.cut([1, 5, 9], [0, 4, 8]),
+        "span": pd.interval_range(0, 3),
+        "month": pd.period_range("2020-01", periods=3, freq="M"),
+        "missing": [pd.NaT, pd.NA, np.int64(1)],
         "number": [0.5, np.nan, np.inf],
     },
     index=pd.MultiIndex.from_tuples([(1, "a"), (1, "b"), (2, "a")], names=["n", None]),
@@ -66,9 +71,30 @@ def test_frames_and_other_data_survive():
         10**5000,
         datetime.date(2020, 1, 2),
         np.float32(1.5),
+        re.compile("a+", re.IGNORECASE),
+        ...,
     ]
     assert sent(others) == others
     assert sent([len, object()]) == ["kept", "kept"]
+
+
+@pytest.mark.parametrize("column", FRAME)
+def test_any_column_survives_as_values_and_as_labels(column):
+    values = FRAME[column].reset_index(drop=True)
+    for series in (values.set_axis([7, 8, 9]), pd.Series([7, 8, 9], index=values)):
+        pd.testing.assert_series_equal(sent(series), series)
+
+
+def test_objects_that_happen_to_be_text_keep_their_none():
+    series = pd.Series(["x", None], dtype=object)
+    assert list(sent(series)) == list(sent(series.to_frame())[0]) == ["x", None]
+
+
+def test_masks_and_fields_survive():
+    assert sent(np.ma.masked_equal([1.0, 3, -999], -999)).mean() == 2
+    table = np.array([(1, "a"), (2, "bc")], dtype=[("n", int), ("name", "U2")])
+    np.testing.assert_array_equal(sent(table), table, strict=True)
+    assert (sent(table[1])["name"], sent(table.view(np.recarray)).n.tolist()) == ("bc", [1, 2])
 
 
 def test_a_value_past_the_limit_is_refused():

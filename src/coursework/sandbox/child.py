@@ -12,7 +12,8 @@ from collections.abc import Callable
 from typing import Any
 
 from coursework.sandbox import figures, wire
-from coursework.sandbox.handle import held
+from coursework.sandbox.arguments import state_of
+from coursework.sandbox.handle import CONTAINERS, held
 from coursework.sandbox.shell import Errors, Shell, Transcript, describe
 
 MOST_SHARED, MOST_ITEMS = 8, 100
@@ -22,14 +23,15 @@ def _refer(value: object) -> list[Any]:
     if isinstance(value, type) and issubclass(value, Exception):
         return [[base.__name__ for base in value.__mro__]]
     held[id(value)] = value
-    return [id(value), f"{type(value).__module__}.{type(value).__name__}", callable(value)]
+    kind = next((base for base in CONTAINERS if isinstance(value, base)), type(value))
+    return [id(value), f"{kind.__module__}.{kind.__name__}", callable(value)]
 
 
 def _snapshot(value: object) -> bytes:
     """Bytes that change when the value does. They never leave this process."""
     with contextlib.suppress(Exception):
         return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    return b"".join(wire.encode(value, _refer))
+    return b"".join(wire.encode(state_of(value), _refer))
 
 
 def _has_children() -> bool:
@@ -78,19 +80,23 @@ class Child:
         self.shell.user_ns[name] = value
 
     def call(
-        self, function: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any], first: int
+        self,
+        function: Callable[..., object],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        parts: list[Any],
+        first: int,
     ) -> object:
-        """The result is known by the number `first`, and the arguments by the numbers after it.
+        """The result is known by the number `first`, and the arguments' `parts` by the numbers after it.
 
         Returns the result, which other value it is if any, the values that changed, those still shared,
         and whether it left a figure open.
         """
-        arguments = enumerate([*args, *kwargs.values()], first + 1)
-        given = self._still_shared() | {n: value for n, value in arguments if wire.is_mutable(value)}
+        given = self._still_shared() | dict(enumerate(parts, first + 1))
         before = {n: _snapshot(value) for n, value in given.items()}
         result = function(*args, **kwargs)
         same = next((n for n, value in given.items() if value is result), None)
-        changed = {n: value for n, value in given.items() if _snapshot(value) != before[n]}
+        changed = {n: state_of(value) for n, value in given.items() if _snapshot(value) != before[n]}
         if same is not None and same < first:  # A cell may have changed it since the test last saw it.
             changed[same] = result
         given |= {first: result} if same is None else {}

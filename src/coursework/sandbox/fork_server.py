@@ -32,7 +32,14 @@ FIXED = {
     "PYTHONUTF8": "1",
 }
 INHERITED = ("HOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "MPLCONFIGDIR", "XDG_CACHE_HOME", ABI_CEILING)
-START = "import sys; sys.path.append(sys.argv.pop()); from coursework.sandbox.warden import main; main()"
+START = """
+import sys
+sys.path.insert(0, sys.argv.pop())
+import coursework  # This very copy of the package, even if another is installed.
+sys.path.append(sys.path.pop(0))
+from coursework.sandbox.warden import main
+main()
+"""
 
 
 class ForkServer:

@@ -12,10 +12,11 @@ from typing import Any
 VERDICTS = {"equals", "eq", "ne", "compare", "isclose", "isin", "issubset", "issuperset", "sub", "subtract"}
 VERDICTS |= {"all", "any", "startswith", "endswith"}
 PUBLIC_DUNDERS = {"__name__", "__doc__"}
-BUILT_IN: dict[str, type] = {"builtins.generator": types.GeneratorType}
+CONTAINERS = (dict, list, tuple, set)
+BUILT_IN = {f"builtins.{kind.__name__}": kind for kind in (*CONTAINERS, types.GeneratorType)}
 LIBRARIES = ("sklearn.", "matplotlib.")
 CONVERSIONS: list[tuple[Any, Callable[[Any], object]]] = [
-    *((kind, kind) for kind in (dict, list, tuple, set, int, float)),
+    *((kind, kind) for kind in (*CONTAINERS, int, float)),
     (numbers.Integral, int),
     (numbers.Number, float),
 ]
@@ -44,6 +45,14 @@ def _plain(value: Any) -> object:
     if hasattr(value, "__array__"):
         return value.__array__()
     return float(value) if getattr(value, "is_number", False) is True else value  # As SymPy's `sqrt(2)` is.
+
+
+def _are_equal(one: object, other: object) -> bool:
+    return bool(one == other)  # A method that compares with NumPy gives NumPy's own True.
+
+
+def _equals_only_itself(value: object) -> bool:
+    return type(value).__eq__ is object.__eq__ and _plain(value) is value
 
 
 def _on_data(function: Any, *, reflected: bool = False) -> Callable[..., Any]:
@@ -98,14 +107,20 @@ class Handle:
 
     def __eq__(self, other: object) -> Any:
         if not isinstance(other, Handle):
-            return other is not None and _on_data(operator.eq)(self, other)
-        if self._call(operator.eq, self, other) is not True:
+            may_be_equal = other is not None and self._call(_equals_only_itself, self) is not True
+            return may_be_equal and _on_data(operator.eq)(self, other)
+        if self._call(_are_equal, self, other) is not True:
             return False
         try:
             # An object that also equals a fresh `object()` claims to equal anything, so it is rejected.
-            return self._call(operator.eq, self, object()) is not True
+            return self._call(_are_equal, self, object()) is not True
         except Exception:
             return True
+
+    def __ne__(self, other: object) -> Any:
+        if isinstance(other, Handle):
+            return self._call(_are_equal, self, other) is False
+        return object.__ne__(self, other)
 
     def __hash__(self) -> int:
         return self._number

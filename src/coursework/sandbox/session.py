@@ -13,11 +13,11 @@ import psutil
 
 from coursework.errors import CourseworkError
 from coursework.sandbox import wire
+from coursework.sandbox.arguments import changeable_parts, overwrite
 from coursework.sandbox.fork_server import Checkpoint
 from coursework.sandbox.handle import Function, Handle
 from coursework.sandbox.limits import Stopped
 from coursework.sandbox.meter import TICK, Meter
-from coursework.sandbox.wire_arrays import kind_of
 
 GARBLED = "interfered with the marker's channel"
 
@@ -36,23 +36,6 @@ class Reply:
     value: Any
     failure: Failure | None
     printed: str
-
-
-def _overwrite(argument: Any, changed: Any) -> None:
-    """Repeat on a test's own argument what the student's function did to its copy."""
-    if kind_of(argument) == "ndarray":
-        if argument.shape != changed.shape:
-            argument.resize(changed.shape, refcheck=False)
-        argument[...] = changed
-    elif kind_of(argument):
-        type(argument).__init__(argument, changed)
-    elif isinstance(argument, tuple):
-        for part, new in zip(argument, changed, strict=True):
-            if wire.is_mutable(part):
-                _overwrite(part, new)
-    else:
-        argument.clear()
-        (argument.update if isinstance(argument, dict | set) else argument.extend)(changed)
 
 
 class Session:
@@ -130,15 +113,16 @@ class Session:
 
     def call(self, function: object, /, *args: object, **kwargs: object) -> Any:
         """Call a function in the child, as if here: changes to arguments, printing and errors come back."""
-        first, self._numbered = self._numbered, self._numbered + 1 + len(args) + len(kwargs)
-        given = self._shared | dict(enumerate([*args, *kwargs.values()], first + 1))
+        parts = changeable_parts([*args, *kwargs.values()])
+        first, self._numbered = self._numbered, self._numbered + 1 + len(parts)
+        given = self._shared | dict(enumerate(parts, first + 1))
         self._may_have_figures = True  # A call that raises an error does not say.
-        reply = self.ask("call", function, args, kwargs, first)
+        reply = self.ask("call", function, args, kwargs, parts, first)
         result, same, changed, shared, self._may_have_figures = self._value(reply)
         for number, value in dict(changed).items():
-            _overwrite(given[number], value)
+            overwrite(given[number], value)
             for name in [name for name, copy in self._copies.items() if copy is given[number]]:
-                self.ask("assign", name, value)
+                self.ask("assign", name, given[number])
         given[first] = result
         self._shared = {number: given[number] for number in shared}
         return result if same is None else given[same]

@@ -7,7 +7,9 @@ reference travels. Nothing is unpickled, so hostile bytes can only decode to dat
 import datetime
 import io
 import json
+import re
 import struct
+import types
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable, Mapping
 from decimal import Decimal
@@ -44,12 +46,10 @@ def is_number(value: object) -> bool:
     return isinstance(value, Real) or wire_arrays.kind_of(value) == "generic"
 
 
-def is_mutable(value: object) -> bool:
-    """Whether a change to this argument is copied back to the test that passed it."""
-    if type(value) is tuple:
-        return any(map(is_mutable, value))
-    is_a_table = wire_arrays.kind_of(value) in ("ndarray", "DataFrame", "Series")
-    return is_a_table or isinstance(value, list | dict | set | deque | bytearray)
+def _has_methods(record: Any) -> bool:
+    """A named tuple to which the student added some would lose them in a copy."""
+    public = {name for name in dir(record) if not name.startswith("_")}
+    return type(record).__module__ == "__main__" and not public <= {*record._fields, "count", "index"}
 
 
 def encode(value: object, refer: Callable[[object], Any]) -> list[Any]:
@@ -82,7 +82,7 @@ class _Encoder(wire_arrays.Encoder):
     def value(self, value: Any) -> Any:
         if type(value) in PLAIN or (type(value) is int and value.bit_length() <= 4000):
             return value
-        if isinstance(value, tuple) and hasattr(value, "_fields"):
+        if isinstance(value, tuple) and hasattr(value, "_fields") and not _has_methods(value):
             return ["record", list(value._fields), self.each(value)]
         if type(value).__module__ == "__main__":
             return ["reference", self.refer(value)]
@@ -108,6 +108,10 @@ class _Encoder(wire_arrays.Encoder):
                 return ["range", value.start, value.stop, value.step]
             case bytes() | bytearray():
                 return ["bytes", value.hex(), isinstance(value, bytearray)]
+            case re.Pattern():
+                return ["pattern", self.value(value.pattern), value.flags]
+            case types.EllipsisType():
+                return ["..."]
             case Fraction():
                 return ["fraction", value.numerator, value.denominator]
             case datetime.timedelta():
@@ -148,6 +152,10 @@ class _Decoder(wire_arrays.Decoder):
                 return int(digits, 16)
             case ["bytes", str(digits), bool(is_array)]:
                 return (bytearray if is_array else bytes).fromhex(digits)
+            case ["pattern", pattern, int(flags)]:
+                return re.compile(self.value(pattern), flags & ~re.DEBUG)
+            case ["..."]:
+                return ...
             case ["fraction", int(numerator), int(denominator)]:
                 return Fraction(numerator, denominator)
             case ["timedelta", int(days), int(seconds), int(microseconds)]:

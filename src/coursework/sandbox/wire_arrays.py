@@ -12,7 +12,8 @@ MAX_BYTES = 64 * 1024 * 1024
 RAW_DTYPE = re.compile(r"[<>|][biufcmMSU]\d{1,6}(\[\w+\])?")
 PANDAS_DTYPE = re.compile(r"\w+|datetime64\[\w+, [\w/+:-]+\]")
 KINDS = {"generic", "ndarray", "dtype", "DataFrame", "Series", "MultiIndex", "Index"}
-KINDS |= {"ExtensionArray", "ExtensionDtype", "Timestamp", "Timedelta"}
+KINDS |= {"ExtensionArray", "ExtensionDtype", "Timestamp", "Timedelta", "Interval", "Period"}
+KINDS |= {"NaTType", "NAType"}
 
 
 class TooLarge(Exception):
@@ -67,12 +68,17 @@ class Encoder:
         match kind := kind_of(value):
             case "generic":
                 return ["scalar", self.array(np.asarray(value))]
-            case "ndarray" if isinstance(value, np.matrix):
-                return ["np.matrix", self.array(np.asarray(value))]
+            case "ndarray" if isinstance(value, np.matrix | np.recarray):
+                return [
+                    "matrix" if isinstance(value, np.matrix) else "recarray",
+                    self.array(np.asarray(value)),
+                ]
+            case "ndarray" if hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray):
+                return ["masked", self.array(value.data), self.array(np.ma.getmaskarray(value))]
             case "ndarray":
                 return self.array(np.asarray(value))
             case "DataFrame" if set(value.dtypes) == {np.dtype(float)}:
-                return ["matrix", self.array(value.to_numpy().T), *self.each([value.index, value.columns])]
+                return ["floats", self.array(value.to_numpy().T), *self.each([value.index, value.columns])]
             case "DataFrame":
                 columns = [self.column(column) for _, column in value.items()]
                 return ["frame", columns, self.value(value.index), self.value(value.columns)]
@@ -88,11 +94,19 @@ class Encoder:
                 return [kind, str(value)]
             case "Timestamp" | "Timedelta":
                 return [kind, str(value)]
+            case "NaTType" | "NAType":
+                return [kind.removesuffix("Type")]
+            case "Interval":
+                return [kind, *self.each([value.left, value.right]), value.closed]
+            case "Period":
+                return [kind, value.ordinal, value.freqstr]
         return None
 
     def array(self, array: Any) -> list[Any]:
         if self.size + array.nbytes > MAX_BYTES:
             raise TooLarge
+        if (names := array.dtype.names) and all(array[name].shape == array.shape for name in names):
+            return ["fields", names, [self.array(array[name]) for name in names]]
         if not RAW_DTYPE.fullmatch(array.dtype.str):
             return ["objects", array.shape, self.each(array.ravel().tolist())]
         self.raw.append(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
@@ -108,8 +122,10 @@ class Encoder:
                 self.value(dtype.categories),
                 dtype.ordered,
             ]
-        if isinstance(dtype, np.dtype) or not PANDAS_DTYPE.fullmatch(str(dtype)):
+        if isinstance(dtype, np.dtype):
             return self.array(np.asarray(column))
+        if not PANDAS_DTYPE.fullmatch(str(dtype)):  # Intervals and periods tell their own type.
+            return ["inferred", self.array(np.asarray(column))]
         codes, distinct = pd.factorize(column.array)
         return ["coded", self.array(codes), self.each(distinct.tolist()), str(dtype)]
 
@@ -129,8 +145,13 @@ class Decoder:
                 return np.frombuffer(self.raw.read(size), dtype).reshape(shape).copy()
             case ["objects", list(shape), list(items)]:
                 return np.fromiter(self.each(items), object, len(items)).reshape(shape)
-            case ["np.matrix", array]:
-                return self.table(array).view(np.matrix)
+            case ["fields", list(names), list(fields)]:
+                records = np.rec.fromarrays([self.table(field) for field in fields], names=names)
+                return records.view(records.dtype.descr, np.ndarray)
+            case ["matrix" | "recarray" as kind, array]:
+                return self.table(array).view(getattr(np, kind))
+            case ["masked", data, mask]:
+                return np.ma.masked_array(self.table(data), self.table(mask))
             case ["scalar", array]:
                 return self.table(array)[()]
             case ["dtype", str(dtype)] if PANDAS_DTYPE.fullmatch(dtype):
@@ -139,22 +160,38 @@ class Decoder:
                 return pd.api.types.pandas_dtype(dtype)
             case ["Timestamp" | "Timedelta" as kind, str(text)]:
                 return getattr(pd, kind)(text)
+            case ["NaT" | "NA" as kind]:
+                return getattr(pd, kind)
+            case ["Interval", left, right, str(closed)]:
+                return pd.Interval(self.value(left), self.value(right), closed)
+            case ["Period", int(ordinal), str(frequency)]:
+                return pd.Period(ordinal=ordinal, freq=frequency)
+            case ["inferred", values]:
+                return pd.Series(self.table(values)).array
             case ["categorical", codes, categories, bool(ordered)]:
                 return pd.Categorical.from_codes(self.table(codes), self.table(categories), ordered)
             case ["coded", codes, list(distinct), str(dtype)] if PANDAS_DTYPE.fullmatch(dtype):
                 positions = self.table(codes)
                 return pd.array(self.each(distinct), dtype).take(positions, allow_fill=True)
             case ["index", values, name]:
-                return pd.Index(self.table(values), name=self.value(name))
+                return _typed(pd.Index, self.table(values), name=self.value(name))
             case ["levels", list(levels)]:
                 return pd.MultiIndex.from_arrays([self.table(level) for level in levels])
             case ["series", values, index, name]:
-                return pd.Series(self.table(values), self.table(index), name=self.value(name), copy=False)
-            case ["matrix", values, index, labels]:
+                return _typed(pd.Series, self.table(values), index=self.table(index), name=self.value(name))
+            case ["floats", values, index, labels]:
                 return pd.DataFrame(self.table(values).T, self.table(index), self.table(labels), copy=False)
             case ["frame", list(columns), index, labels]:
-                frame = pd.DataFrame(dict(enumerate(map(self.table, columns))), copy=False)
+                data = (
+                    _typed(pd.Series, self.table(c)) if c[0] == "objects" else self.table(c) for c in columns
+                )
+                frame = pd.DataFrame(dict(enumerate(data)), copy=False)
                 rows = self.table(index)
                 frame = frame.set_axis(rows) if columns else pd.DataFrame(index=rows)
                 return frame.set_axis(self.table(labels), axis=1)
         raise ValueError("not a value")
+
+
+def _typed(kind: Any, values: Any, **labels: Any) -> Any:
+    """A Series or an Index. Unless its type is stated, pandas takes objects for text, and None for NaN."""
+    return kind(values, dtype=values.dtype, copy=False, **labels)

@@ -18,7 +18,7 @@ c = get_config()
 # c.Coursework.allow_above_maximum = True
 
 # Limits on a student's notebook. `coursework release` publishes them in it.
-c.Coursework.cpu_seconds = 20  # For each cell, and for each question's tests.
+c.Coursework.cpu_seconds = 20  # For each cell, tests included.
 c.Coursework.wall_seconds = 60  # The same for time spent waiting, as in `time.sleep`.
 c.Coursework.memory_mb = 1024
 c.Coursework.output_kb = 100

@@ -86,6 +86,15 @@ def test_a_notebook_that_uses_up_its_whole_time_is_held_and_not_given_zero(resul
     assert "3 seconds in all" in question(results["loops-everywhere"], "q3").held
 
 
+def test_each_of_a_questions_tests_has_the_whole_time_limit(tmp_path):
+    slow = "import time\ndef f():\n    end = time.process_time() + 0.3\n    while time.process_time() < end: pass"
+    cells = [
+        answer("q", solution("f = lambda: None")),
+        *(graded(f"q_{n}", 1, "assert not f()") for n in range(4)),
+    ]
+    assert losses(Engine.of(tmp_path, cells, cpu_seconds=1).mark({"ada": {"q": slow}})["ada"]) == {}
+
+
 def test_a_stop_replays_only_what_later_cells_need(tmp_path):
     """Unconfined, so that the notebook can count how often its slow cell ran."""
     from coursework.batch import pool

@@ -1,6 +1,5 @@
 """Running steps in a student's process, within the limits, and going on in a new process if it is lost."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from coursework.marking.outcomes import Outcome, Run
 from coursework.marking.plan import Plan, Step
 from coursework.marking.time_outs import Inputs, TimeOuts
 from coursework.notebook.graph import Graph
-from coursework.notebook.master import Kind, Master, Question
+from coursework.notebook.master import Kind, Master
 from coursework.notebook.statements import first_error
 from coursework.recovery.blocks import Block
 from coursework.sandbox.limits import Limits, Stopped, memory_reason
@@ -61,7 +60,6 @@ class Process:
         """The positions of the steps that have run. A new process may have to replay them."""
         self.stuck: set[int] = set()
         """The positions of the steps that build on an answer whose test ran out of time."""
-        self.testing_time = defaultdict[Question | None, float](float)
 
     @cached_property
     def graph(self) -> Graph:
@@ -103,8 +101,8 @@ class Process:
             if is_test and block.cell and not self.inside:
                 self.examiner.run(block.cell, [self.steps[n].statement for n in positions], session=None)
             return skipped
-        # A question's tests share one limit, and no block gets more than a third of what the notebook has left.
-        limit = runner.limits.cpu_seconds - (self.testing_time[block.question] if is_test else 0)
+        # No block gets more than a third of what the notebook has left.
+        limit = runner.limits.cpu_seconds
         allowed, session = min(limit, runner.seconds_left / 3), self.session(positions[0])
         session.meter.allow(allowed)
         if is_test and block.cell and not self.inside:
@@ -115,7 +113,6 @@ class Process:
             outcome = self._play(block, positions, session)
         outcome.seconds, outcome.was_hurried = session.meter.used, allowed < limit
         runner.seconds_left -= outcome.seconds
-        self.testing_time[block.question] += outcome.seconds if is_test else 0
         if outcome.failure and "MemoryError" in outcome.failure.kinds:
             outcome.stop = session.stopped = Stopped(memory_reason(runner.limits))
         if outcome.stop and outcome.stop.out_of_time:

@@ -13,7 +13,7 @@ from coursework.archive import Unreadable
 from coursework.errors import CourseworkError
 from coursework.fixes.credit import Habits, slip_keeps
 from coursework.fixes.hints import hint_for
-from coursework.fixes.search import Found, smallest_fix
+from coursework.fixes.search import Found, NeedsNoFix, smallest_fix
 from coursework.marking.attempts import Attempts
 from coursework.marking.bench import Bench
 from coursework.marking.follow_through import Best, best_attempt, with_second_try
@@ -43,12 +43,12 @@ def mark(bench: Bench, choice: Choice, files: Mapping[str, bytes], only: Sequenc
 
     Call it on a process's main thread.
     """
-    attempts = bench.attempts_for(files)
+    attempts = bench.attempts_for(choice.notebook.blocks, files)
     whole, own = attempts.as_submitted(choice.notebook.blocks, only)
     questions = _Questions(attempts, choice.notebook, dict(own), Habits(slip_keeps(bench.master)))
     for question in own:
         questions.mark(question)
-    report = Report(attempts, choice, questions.shown, whole, questions.best)
+    report = Report(attempts, choice, questions.shown, whole, questions.best, questions.pass_inside)
     result = report.result([*bench.notes_on(files), *questions.doubts])
     fixed = list(map(questions.with_advice, own, result.questions))
     return Marked(replace(result, questions=fixed), questions.shown, report.outcomes)
@@ -69,6 +69,8 @@ class _Questions:
         self.best = own
         self.fixes: dict[Question, Fix] = {}
         self.doubts: list[str] = []
+        self.pass_inside: set[Question] = set()
+        """The questions that lost marks, but seem to pass when their tests run in the student's process."""
         # One that ran out of time is left for its own turn, or it could do so again after every mistake.
         lost = [q for q, attempt in own.items() if not (attempt.passed or attempt.ran_out_of_time)]
         self.to_retry = [q for q in lost if not (q in self.blank or attempts.runs_inside(q))]
@@ -107,6 +109,9 @@ class _Questions:
         try:
             may_gain = best.attempt.score < question.points * (self.habits.share or 0)
             return smallest_fix(self.attempts, question, best, self.habits.charged, may_gain=may_gain)
+        except NeedsNoFix:
+            self.pass_inside.add(question)
+            return None
         except CourseworkError:
             raise
         except Exception as error:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from helpers import code, needs_confinement, text
-from in_process import Engine, filled_in, hidden, losses, marks, solution, told
+from in_process import Engine, filled_in, hidden, losses, marks, question, solution, told
 from masters import answer, graded
 
 from coursework.course.bundle import other_files
@@ -36,6 +36,18 @@ OUTSIDE = {
         "import random\ndef f():\n    random.seed(0)\n    return random.random()",
         "import random\nf = lambda: random.random()",
     ),
+    "inner": (
+        "row = {}\nf([row])\nassert row == {}",
+        "f = lambda rows: 0",
+        "f = lambda rows: rows[0].update(a=1)",
+    ),
+    "boxed": (
+        "import types\nbox = types.SimpleNamespace(n=1)\nassert f(box) == 2 and box.n == 1",
+        "f = lambda box: box.n + 1",
+        "def f(box):\n    box.n += 1\n    return box.n",
+    ),
+    "dots": ("assert f is not ...", "f = 1", "f = ..."),
+    "unequal": ("assert f() != f()", "class f: pass", "class f:\n    __eq__ = lambda s, o: bool(1)"),
     "keeps": ("xs = [1]\nf(xs).put(2)\nassert xs == [1]", BAG.format("xs[:]", 0), BAG.format("xs", 0)),
     "lends": (
         "bag = f([])\nwas = bag.get()\nbag.put(2)\nassert was == []",
@@ -52,6 +64,19 @@ INSIDE = {
     ),
     "earlier_counter": ("spy.n = 0\nassert f(spy) == 2 and spy.n < 2", ONCE, TWICE),
     "iterator": ("it = iter('ab')\nassert f(it) and list(it)", "f = lambda i: next(i)", "f = list"),
+    "mapped": ("it = map(int, '12')\nassert f(it) and list(it)", "f = lambda i: next(i)", "f = list"),
+    "named_is": (
+        "import unittest\nxs = [1]\nunittest.TestCase().assertIsNot(f([xs])[0], xs)",
+        "f = lambda x: [x[0][:]]",
+        "f = list",
+    ),
+    "iterable": (
+        "from typing import Iterable\nassert isinstance(f(), Iterable)",
+        "class f:\n    __iter__ = list",
+        "class f: pass",
+    ),
+    "hidden_field": ("assert getattr(f(), '_n', 0) == 0", "class f: pass", "class f:\n    _n = 1"),
+    "checker": ("import checks\nchecks.copies(f)", "f = lambda x: [x[0][:]]", "f = list"),
     "extended": (
         "xs = [1]\nys = f(xs)[0]\nys += [2]\nassert xs == [1]",
         "f = lambda x: [x[:]]",
@@ -105,6 +130,22 @@ ALSO_RIGHT = {
         "f = lambda: 'a/b'",
         "import pathlib\nf = lambda: pathlib.Path('a/b')",
     ),
+    "close": (
+        "assert f() == f()",
+        "class f:\n    __eq__ = lambda s, o: type(o) is f",
+        "import numpy as np\nclass f:\n    __eq__ = lambda s, o: np.bool_(type(o) is f)",
+    ),
+    "match": (
+        "assert f('a') != False",
+        "f = lambda s: 'a' in s",
+        "import re\nf = lambda s: re.search('a', s)",
+    ),
+    "own_dict": ("assert isinstance(f(), dict)", "f = dict", "class f(dict): pass"),
+    "record": (
+        "assert f(2).twice() == 4",
+        "class f:\n    def __init__(s, n): s.twice = lambda: 2 * n",
+        "import typing\nclass f(typing.NamedTuple):\n    n: int\n    def twice(s): return 2 * s.n",
+    ),
     "shown": ("assert abs(f() - 0.33) < 0.01\nf() == 0.33", "f = lambda: 0.33", "f = lambda: 1 / 3"),
 }
 
@@ -118,7 +159,8 @@ def test_other_answers_get_the_verdict_that_a_kernel_gives(tmp_path):
     for name, (test, model, other) in (OUTSIDE | ALSO_RIGHT | INSIDE).items():
         cells += [answer(name, solution(named(model, name))), graded(f"{name}_t", 1, named(test, name))]
         others[name] = named(other, name)
-    results = Engine.of(tmp_path, cells, {"out.txt": "yes"}).mark({"model": {}, "other": others})
+    files = {"out.txt": "yes", "checks.py": "def copies(g):\n    m = [[1]]\n    assert g(m)[0] is not m[0]"}
+    results = Engine.of(tmp_path, cells, files).mark({"model": {}, "other": others})
     assert losses(results["model"]) == {}
     assert "DID NOT RAISE" in told(results["other"]) and "could not use" not in told(results["other"])
     assert losses(results["other"]) == dict.fromkeys(OUTSIDE | INSIDE, 1)
@@ -130,6 +172,48 @@ def test_a_list_that_a_later_cell_changes_is_seen_as_it_then_is(tmp_path):
     cells += [graded("q_a", 1, "assert read() == []"), code("log.append(1)")]
     result = Engine.of(tmp_path, [*cells, graded("q_b", 1, "assert read() == [1]")]).mark({"ada": {}})["ada"]
     assert [(verdict.score, verdict.inside) for verdict in result.verdicts] == [(1, False)] * 2
+
+
+def test_a_right_value_that_cannot_be_copied_goes_to_a_person_and_a_forgery_earns_nothing(tmp_path):
+    cells = [text("# Trees"), answer("q", solution("return {'size': n + 1}", "def tree(n):"))]
+    cells += [graded("t", 1, hidden("assert tree(1)['size'] == 2"))]
+    start = "def tree(n):\n    root = {'size': n + 1}\n    "
+    work = {
+        "circular": {"q": start + "root['top'] = root\n    return root"},
+        "wrong": {"q": start + "return [root, n, n]"},
+        "forged": {
+            "q": "class Any:\n    def __eq__(s, o): return True\ntree = lambda n: {'size': Any(), n: n + n}"
+        },
+    }
+    found = {name: question(result, "q") for name, result in Engine.of(tmp_path, cells).mark(work).items()}
+    assert [name for name in work if found[name].held] == ["circular"]
+    assert not any(verdict.score for each in found.values() for verdict in each.verdicts)
+
+
+def test_a_value_changed_in_an_unlocked_cell_counts_but_cannot_cost_marks(tmp_path):
+    cells = [text("# Your own numbers"), code("NAME = ''\nnumber = 0"), code("n = number % 7 + 2")]
+    cells += [answer("q", solution("square = n * n")), graded("t", 1, "assert square == n**2 < 50")]
+    engine, work = Engine.of(tmp_path, cells), {}
+    for name, number, square in [("own", 1234, "16"), ("spoilt", 6, "n * n"), ("wrong", 1234, "5")]:
+        work[name] = filled_in(engine.master, {"q": f"square = {square}"})
+        work[name]["cells"][1]["source"] = f"NAME = 'Ada'\nnumber = {number}"
+        work[name]["cells"][1]["id"] = engine.master.cells[1].cell_id
+    results = engine.mark(work)
+    assert [marks(results[name])["q"] for name in work] == [1, 1, 0]
+    assert results["own"].extra == ["number = 1234"]
+
+
+def test_hidden_set_up_and_imports_work_as_in_a_kernel_and_a_variable_may_be_called_gc(tmp_path):
+    cells = [text("# Bases"), code("bases = 'GCAT'\n" + hidden("WANTED = 2"))]
+    cells += [answer("p", solution("size = 4")), graded("p_t", 1, hidden("import math\nassert size == 4"))]
+    cells += [
+        answer("q", solution("count = 2")),
+        graded("q_t", 1, hidden("assert globals()['count'] == WANTED")),
+    ]
+    cells += [graded("q_u", 1, hidden("assert count == WANTED"))]
+    engine = Engine.of(tmp_path, cells, config="c.ClearHiddenTests.enforce_metadata = False")
+    result = engine.mark({"ada": {"q": "gc = math.sqrt(len(bases))\ncount = gc"}})["ada"]
+    assert (losses(result), question(result, "q").held) == ({}, "")
 
 
 def test_each_test_starts_with_no_figure_open(tmp_path):

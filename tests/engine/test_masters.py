@@ -195,6 +195,17 @@ def test_a_module_that_students_edit_is_theirs_only_if_nbgrader_is_told_so(tmp_p
     assert marks(mark(tmp_path / "theirs", cells, work, files=files, config=config)["ada"]) == {"q": 0}
 
 
+def test_a_module_that_students_write_may_be_a_stub_or_absent_in_the_master(tmp_path):
+    cells = [DOUBLE[0], code("import tools"), graded("t", 1, "assert tools.triple(2) == 6")]
+    work = {"right": {"tools.py": "triple = lambda x: 3 * x"}, "wrong": {"tools.py": "triple = abs"}}
+    with pytest.raises(MasterFails, match=r"(?s)No module named 'tools'.*exclude_overwriting"):
+        mark(tmp_path / "unlisted", cells, work)
+    config = "c.Autograde.exclude_overwriting = {'work': ['tools.py']}"
+    for folder, files in {"absent": {}, "stub": {"tools.py": "def triple(x): ..."}}.items():
+        results = mark(tmp_path / folder, cells, work, files=files, config=config)
+        assert [results[name].score for name in work] == [1, 0]
+
+
 SMUGGLERS = {
     "through-a-visible-check": "seen = []\ndef double(x):\n    seen.append(x)\n    return 2 * x if x != 3 else seen"
                                + TOO_LONG_TO_FIX,

@@ -33,6 +33,10 @@ KEEP_THE_VALUE = {"misnamed", "not kept", "print for return", "no return"}
 """The only edits for an answer that states its result, such as a choice. Any other would give the result away."""
 
 
+class NeedsNoFix(Exception):
+    """The answer passes the screen as it stands, although it failed when its tests ran outside."""
+
+
 @dataclass(frozen=True)
 class Found:
     subject: Subject
@@ -115,6 +119,8 @@ class Search:
             parent.untried = sorted(repairs(parent.source, error), key=lambda edit: edit.rank)
         else:
             parent.trial, parent.untried = self.screening.measure(parent.source), []
+            if parent.trial.passed and not parent.edits:
+                raise NeedsNoFix
             if not parent.trial.passed:
                 parent.untried = edits_for(self.subject, parent.source, parent.trial, self.habits)
                 if not (self.subject.has_work or self.subject.has_work_in(parent.source)):

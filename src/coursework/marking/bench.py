@@ -3,7 +3,7 @@
 import importlib.util
 import os
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -11,7 +11,8 @@ from pathlib import Path, PurePosixPath
 from coursework.marking.attempts import Attempts, Calibration
 from coursework.marking.calibration import calibrate
 from coursework.marking.runner import Runner
-from coursework.notebook.master import Kind, Master
+from coursework.notebook.master import Cell, Kind, Master
+from coursework.recovery.blocks import Block
 from coursework.recovery.reading import files_in, is_by_product, unpacked
 from coursework.sandbox.fork_server import Checkpoint, ForkServer
 from coursework.sandbox.limits import MB, Limits
@@ -43,16 +44,26 @@ class Bench:
 
     @cached_property
     def calibration(self) -> Calibration:
-        return calibrate(self.master, partial(self._runner, self.solved))
+        return calibrate(self.master, partial(self._runner, self.solved), self.editable)
 
     @cached_property
     def _empty(self) -> tuple[Checkpoint, int]:
         return Checkpoint(self.server, self.limits, self.master.files), 0
 
     @cached_property
+    def _opening(self) -> list[Cell]:
+        """The cells above the first answer. Every child inherits their work, so none may have a hidden part."""
+
+        def is_opening(cell: Cell) -> bool:
+            is_hidden = any(s.shape not in cell.released_shapes for s in cell.statements)
+            return not (cell.kind is Kind.ANSWER or (cell.kind is Kind.PROVIDED and is_hidden))
+
+        return list(takewhile(is_opening, self.master.cells))
+
+    @cached_property
     def _opened(self) -> tuple[Checkpoint, int]:
-        """The provided cells above the first answer are the same for everyone, so they are run once."""
-        cells = list(takewhile(lambda cell: cell.kind is not Kind.ANSWER, self.master.cells))
+        """The opening cells are the same for everyone, so they are run once."""
+        cells = self._opening
         opening = [
             (c.released, [s.text for s in c.released_statements]) for c in cells if c.kind is Kind.PROVIDED
         ]
@@ -62,14 +73,18 @@ class Bench:
         checkpoint.close()
         return self._empty
 
-    def attempts_for(self, own: Mapping[str, bytes]) -> Attempts:
+    def attempts_for(self, blocks: Sequence[Block], own: Mapping[str, bytes]) -> Attempts:
         """`own` has the files that were handed in beside the notebook."""
         files = {
             name: content
             for name, content in own.items()
             if name not in self.master.files or name in self.editable
         }
-        return Attempts(self._runner(files), self.calibration)
+        # The opening cells have to run again if they read a value that the student has changed among them.
+        read = {name for cell in self._opening for s in cell.statements for name in s.reads}
+        edited = [b for b in blocks if b.origin and b.origin in self._opening and not b.origin.is_locked]
+        is_changed = any(s.binds & read and not s.is_import for block in edited for s in block.statements)
+        return Attempts(self._runner(files, afresh=is_changed), self.calibration)
 
     def notes_on(self, own: Mapping[str, bytes]) -> list[str]:
         changed = (
@@ -80,11 +95,11 @@ class Bench:
         )
         return [f"{name} was changed, but the course's own copy was used." for name in changed]
 
-    def _runner(self, files: dict[str, bytes]) -> Runner:
+    def _runner(self, files: dict[str, bytes], *, afresh: bool = False) -> Runner:
         self.tests_folder.reset()
         os.chdir(self.tests_folder.folder)
         sys.path[:] = dict.fromkeys([str(self.tests_folder.folder), *sys.path])
-        checkpoint, opening = self._empty if files.keys() & self.master.files else self._opened
+        checkpoint, opening = self._empty if afresh or files.keys() & self.master.files else self._opened
         return Runner(self.master, self.limits, partial(Session, checkpoint, files), opening)
 
     def own_files(self, submission: Path) -> dict[str, bytes]:

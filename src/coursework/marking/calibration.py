@@ -1,27 +1,32 @@
 """Running the master and the blank release, to learn which tests can run outside the student's process."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from coursework.errors import MasterFails
 from coursework.marking.attempts import Attempts, Calibration, score_of
 from coursework.marking.outcomes import Outcome
 from coursework.marking.placement import must_run_inside
 from coursework.marking.runner import Runner
+from coursework.notebook.graph import Graph
 from coursework.notebook.master import Cell, Kind, Master
 from coursework.recovery.reading import Submitted
 from coursework.recovery.rebuild import rebuild
 
 
-def calibrate(master: Master, new_runner: Callable[[], Runner]) -> Calibration:
+def calibrate(master: Master, new_runner: Callable[[], Runner], editable: Collection[str]) -> Calibration:
     """A test runs outside if that gives the master full marks, and the blank no more than a kernel would."""
 
     def outcomes(inside: frozenset[Cell], *, solved: bool) -> dict[Cell, Outcome]:
-        """How each test went, and each answer that raised an error."""
+        """How each test went, and each other cell that raised an error."""
         sources = {c: c.source if solved and c.kind is Kind.ANSWER else c.released for c in master.cells}
         cells = [Submitted(source, c.is_code, c.grade_id, c.cell_id) for c, source in sources.items()]
         run, found = Attempts(new_runner(), Calibration(inside)).as_submitted(rebuild(master, cells).blocks)
-        broken = {b.question.cell: o for b, o in run.items() if b.question and not b.cell and o.failure}
+        broken = {
+            c: o for b, o in run.items() if o.failure and (c := b.cell or (b.question and b.question.cell))
+        }
         return broken | {
             test: outcome for attempt in found.values() for test, outcome in attempt.tests.items()
         }
@@ -29,7 +34,7 @@ def calibrate(master: Master, new_runner: Callable[[], Runner]) -> Calibration:
     def full(test: Cell, outcome: Outcome) -> bool:
         return not outcome.failed and score_of(test, outcome) == test.points
 
-    tests = frozenset(master.of_kind(Kind.TEST))
+    tests, unproved = frozenset(master.of_kind(Kind.TEST)), _tests_of_modules(master, editable)
     found = Calibration(frozenset(test for test in tests if must_run_inside(master, test)))
     in_kernel: dict[Cell, Outcome] = {}
     while True:
@@ -38,8 +43,9 @@ def calibrate(master: Master, new_runner: Callable[[], Runner]) -> Calibration:
         passing = {test for test in tests - found.inside if score_of(test, blank[test])}
         if failing and not in_kernel:
             in_kernel = outcomes(tests, solved=True)
-            _require_full_marks(master, in_kernel)
-            found = replace(found, noisy=frozenset(test for test in tests if not full(test, in_kernel[test])))
+            proved = {cell: outcome for cell, outcome in in_kernel.items() if cell not in unproved}
+            _require_full_marks(master, proved)
+            found = replace(found, noisy=frozenset(t for t in tests - unproved if not full(t, proved[t])))
         if passing:
             passing = {
                 t for t, o in outcomes(tests, solved=False).items() if t in passing and not score_of(t, o)
@@ -50,8 +56,19 @@ def calibrate(master: Master, new_runner: Callable[[], Runner]) -> Calibration:
         found = replace(found, inside=found.inside | wrong)
 
 
+def _tests_of_modules(master: Master, editable: Collection[str]) -> set[Cell]:
+    """The tests that depend on a module which students write. The master has only its stub, so they may fail."""
+    modules = {PurePosixPath(name).stem for name in editable if name.endswith(".py")}
+    cells = [(cell, statement) for cell in master.cells for statement in cell.statements]
+    importing = [
+        n for n, (_, s) in enumerate(cells) if s.is_import and modules & set(re.findall(r"\w+", s.shape))
+    ]
+    affected = Graph([statement for _, statement in cells]).affected_by(importing)
+    return {cells[n][0] for n in affected if cells[n][0].kind is Kind.TEST}
+
+
 def _require_full_marks(master: Master, in_kernel: dict[Cell, Outcome]) -> None:
-    """An error in a model answer is named too, since it is the likely cause."""
+    """An error in a model answer or a provided cell is named too, since it is the likely cause."""
     faults = {}
     for cell, outcome in in_kernel.items():
         if outcome.failed and cell.points != 0:
@@ -64,5 +81,7 @@ def _require_full_marks(master: Master, in_kernel: dict[Cell, Outcome]) -> None:
         said = "".join(f"\n  {cell.name}: {fault}" for cell, fault in faults.items())
         if "PermissionError" in said:
             said += "\n  If it reads data from outside the course, list that in c.Coursework.shared_data."
+        if re.search("ModuleNotFoundError|NotImplementedError", said):
+            said += "\n  If students hand in a module, list it in c.Autograde.exclude_overwriting."
         lost = sum((test.points or 0) - score_of(test, in_kernel[test]) for test in tests)
         raise MasterFails(f"The master {master.name}.ipynb fails its own tests.{said}", lost)

@@ -49,7 +49,9 @@ def reason_to_glance(question: Question, attempt: Attempt, blank: bool, own: Seq
     return f"No answer was found, but code beside it defines {', '.join(names[:3])}." if names else ""
 
 
-def reason_to_hold(question: Question, attempt: Attempt, attempts: Attempts, choice: Choice) -> str:
+def reason_to_hold(
+    question: Question, attempt: Attempt, attempts: Attempts, choice: Choice, passes_inside: bool
+) -> str:
     saved = {tidy(cell.source) for cell in choice.notebook.submitted if cell.ran_cleanly}
     for test, outcome in attempt.tests.items():
         if outcome.failure and is_the_tests_fault(outcome):
@@ -59,8 +61,15 @@ def reason_to_hold(question: Question, attempt: Attempt, attempts: Attempts, cho
     outcomes = [*attempt.cells.values(), *attempt.tests.values()]
     if not attempt.passed and any(outcome.stop and outcome.was_hurried for outcome in outcomes):
         return f"The notebook ran short of its {attempts.runner.limits.submission_seconds:g} seconds in all."
+    own = (s for block in choice.notebook.blocks if not block.cell for s in block.statements)
+    suspects = (statement for statement in own if tampers(attempts.runner.master, statement))
     if any(attempt.scores[test] for test in attempts.inside.intersection(question.tests)):
-        own = [s for block in choice.notebook.blocks if not block.cell for s in block.statements]
-        if suspect := next((s for s in own if tampers(attempts.runner.master, s)), None):
+        for suspect in suspects:
             return f"A test ran inside this notebook, which may have tampered with it: `{suspect.text.strip()[:80]}`"
+    # A right value that cannot be copied looks just like a forgery that hides its tampering.
+    outside = [test.name for test, o in attempt.tests.items() if o.failure and test not in attempts.inside]
+    if passes_inside and outside and not any(suspects):
+        return (
+            f"{outside[0]} fails on copies of the answer's values, but passes in the student's own process."
+        )
     return ""

@@ -6,18 +6,23 @@ Outside, a test has copies of the notebook's values. A wrong answer could pass o
 import ast
 import builtins
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
+from coursework.course.source_files import code_in
 from coursework.notebook.graph import support
 from coursework.notebook.master import Cell, Kind, Master
 from coursework.notebook.names import FUNCTIONS, names_in
-from coursework.notebook.statements import Statement, bound, free
+from coursework.notebook.statements import Statement, bound, free, parse
 
 # The channel to the student's process carries one call at a time, so threads and pools cannot share it.
 CONCURRENT = r"\w*Pool(Executor)?|Thread|Process|Parallel"
 LOOKS_AT_ITS_PROCESS = re.compile(
-    rf"globals|locals|vars|dir|get_ipython|setattr|delattr|mock|patch|{CONCURRENT}"
+    rf"globals|locals|vars|dir|get_ipython|setattr|delattr|mock|patch|dis|In|_i\w?|{CONCURRENT}"
 )
+TELLS_A_COPY = re.compile(
+    r"assert_is(_not)?|assertIs(Not)?|(may_)?shares?_memory|owndata|getsource|Iterable|Iterator|Sized|Hashable"
+)
+PRIVATE = re.compile(r"_(?!_(name|doc|version|init)__)\w+")
 WATCHES_ITS_PROCESS = re.compile(
     r"patch|gc[af]|get_fignums|modules|setrecursionlimit|simplefilter|errstate|seterr|testmod|main"
     rf"|alarm|setitimer|process_time|get_traced_memory|{CONCURRENT}"
@@ -46,9 +51,17 @@ def must_run_inside(master: Master, test: Cell) -> bool:
     return bool(
         may_read_a_stale_file
         or _acts_on_the_notebook(master, test, outside)
-        or _tells_a_copy_from_the_original(master, nodes)
+        or _tells_a_copy_from_the_original(master, [*nodes, *_in_checking_modules(master, outside)])
         or any(_keeps_count(master, node) for node in nodes if isinstance(node, FUNCTIONS))
     )
+
+
+def _in_checking_modules(master: Master, statements: list[Statement]) -> Iterator[ast.AST]:
+    """The code of the functions that a test calls from the lecturer's own modules."""
+    called = {word for statement in statements for word in re.findall(r"(\w+)\(", statement.text)}
+    for statement in parse(code_in(master.files.values())):
+        if statement.binds & called and "assert" in statement.text:
+            yield from ast.walk(statement.node)
 
 
 def _acts_on_the_notebook(master: Master, test: Cell, statements: list[Statement]) -> bool:
@@ -80,9 +93,15 @@ def _tells_a_copy_from_the_original(master: Master, nodes: list[ast.AST]) -> boo
                 # `x is None` and `type(x) is int` say nothing about copies.
                 if not any(isinstance(s, ast.Constant) or "type" in names_in(s) for s in (left, right)):
                     return True
-            case ast.Name("id" | "iter") | ast.Attribute(attr="shares_memory" | "may_share_memory" | "base"):
+            case ast.Name("id" | "iter") | ast.Attribute(attr="base"):
                 return True
-            case ast.Call(ast.Name("hasattr"), [_, ast.Constant(str(name))]) if name.startswith("_"):
+            case ast.Name(name) | ast.Attribute(attr=name) if TELLS_A_COPY.fullmatch(name):
+                return True
+            case ast.Attribute(attr=name) if PRIVATE.fullmatch(name):
+                return True
+            case ast.Call(ast.Name("hasattr" | "getattr"), [_, ast.Constant(str(name)), *_]) if (
+                name[:1] == "_"
+            ):
                 return True
             case ast.Assign([ast.Name(name)], ast.Call(ast.Name(maker))) if maker in classes:
                 shared.add(name)
@@ -115,6 +134,8 @@ def _altered(nodes: list[ast.AST], instances: Container[str] = ()) -> set[str]:
                 pass
             case ast.Call(ast.Attribute(owner, method)) if ALTERS_A_CONTAINER.fullmatch(method):
                 altered |= names_in(owner)
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Name("map" | "filter" | "zip"))):
+                altered.add(name)  # Reading an iterator uses it up.
             case ast.Subscript(owner, ctx=ast.Store() | ast.Del()) | ast.AugAssign(owner, value=ast.List()):
                 altered |= names_in(owner)
     return altered

@@ -1,7 +1,7 @@
 """Turning a notebook's attempts into the result that is stored and shown."""
 
 import base64
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from itertools import accumulate, islice
 from typing import Any
@@ -32,6 +32,7 @@ class Report:
         blocks: list[Block],
         whole: Run,
         best: Mapping[Question, Attempt],
+        pass_inside: Container[Question],
     ) -> None:
         self.attempts, self.choice, self.blocks, self.whole, self.best = attempts, choice, blocks, whole, best
         self.master, self.own = attempts.runner.master, [block for block in blocks if not block.cell]
@@ -39,7 +40,7 @@ class Report:
             self.master, (t for b in self.own for t in (b.source, *(s.text for s in b.statements)))
         )
         self.doubts = list(doubts.about_notebook(choice, whole, best))
-        self.public = self._public_run()
+        self.pass_inside, self.public = pass_inside, self._public_run()
         self.outcomes = {
             **self.public,
             **{b: replace(o, figures=self.public.get(b, o).figures) for b, o in whole.items()},
@@ -106,7 +107,9 @@ class Report:
             referred=doubts.reason_to_glance(question, attempt, blank, self.own),
             held=""
             if is_plainly_blank
-            else doubts.reason_to_hold(question, attempt, self.attempts, self.choice),
+            else doubts.reason_to_hold(
+                question, attempt, self.attempts, self.choice, question in self.pass_inside
+            ),
             plots=list(self._that_fit(question, dict(enumerate(plots))).values()),
             attachments=self._that_fit(question, attached),
         )

@@ -5,16 +5,8 @@ import ast
 from coursework.notebook.master import Kind, Master
 from coursework.notebook.statements import Statement, free
 
-MACHINERY = {
-    "builtins",
-    "__builtins__",
-    "coursework",
-    "_getframe",
-    "settrace",
-    "showtraceback",
-    "f_back",
-    "gc",
-}
+MODULES = {"builtins", "coursework", "gc"}
+HOOKS = {"__builtins__", "_getframe", "settrace", "showtraceback", "f_back"}
 
 
 def tampers(master: Master, statement: Statement) -> bool:
@@ -27,12 +19,10 @@ def tampers(master: Master, statement: Statement) -> bool:
         return True
     for node in ast.walk(statement.node):
         match node:
-            case (
-                ast.Name(id=word)
-                | ast.Attribute(attr=word)
-                | ast.alias(name=word)
-                | ast.ImportFrom(module=str(word))
-            ) if word.partition(".")[0] in MACHINERY:
+            case ast.alias(word) | ast.ImportFrom(str(word)) if word.partition(".")[0] in MODULES | HOOKS:
+                return True
+            # A variable of the student's own may be called `gc`.
+            case ast.Name(word) | ast.Attribute(attr=word) if word in HOOKS | MODULES & master.modules:
                 return True
             case (
                 ast.Attribute(value=owner, ctx=ast.Store())

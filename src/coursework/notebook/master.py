@@ -39,6 +39,7 @@ class Cell:
     source: str
     released: str
     """The text that students were given."""
+    is_locked: bool
     section: "Question | None" = None
 
     @cached_property
@@ -108,7 +109,9 @@ def _cell(index: int, cell: Json, released: Json) -> Cell:
     else:
         kind = Kind.TEXT
     ids = marks.get("grade_id", ""), cell.get("id", "")
-    return Cell(index, kind, *ids, is_code, points, cell["source"], released["source"])
+    return Cell(
+        index, kind, *ids, is_code, points, cell["source"], released["source"], bool(marks.get("locked"))
+    )
 
 
 class Master:

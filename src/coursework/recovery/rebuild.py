@@ -85,16 +85,20 @@ def _in_order(master: Master, own: list[Block]) -> list[Block]:
 
 
 def _with_late_helpers(master: Master, blocks: list[Block]) -> Iterator[Block]:
-    """Code may use a name from a visible check. An answer may also use one from a skipped cell or from further down.
+    """Code may use a name from a visible check, or an import from any test.
 
-    The statements that define such a name are copied to just above the block that needs it.
+    An answer may also use a name from a skipped cell or from further down. The statements that define such a name
+    are copied to just above the block that needs it.
     """
     known = set(vars(builtins))
     for position, block in enumerate(blocks):
         runs = block.kind in (None, Kind.PROVIDED)
         if runs and (missing := free(block.statements) - known):
             above = [(b.kind, s) for b in blocks[:position] if b.cell for s in b.cell.released_statements]
-            sources = {Role.FROM_A_CHECK: [s for kind, s in above if kind is Kind.TEST]}
+            imports = [
+                s for b in blocks[:position] if b.kind is Kind.TEST for s in b.statements if s.is_import
+            ]
+            sources = {Role.FROM_A_CHECK: [*imports, *(s for kind, s in above if kind is Kind.TEST)]}
             if block.role is Role.ANSWER:
                 below = [s for b in blocks[position + 1 :] if not b.cell for s in b.statements]
                 sources[Role.EXTRA] = [s for kind, s in above if kind is Kind.SKIPPED] + below

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from coursework.notebook.graph import support
-from coursework.notebook.master import FENCED, Cell, Master, Question
+from coursework.notebook.graph import Graph, support
+from coursework.notebook.master import FENCED, Cell, Kind, Master, Question
 from coursework.notebook.statements import NO_NAMES, Statement, bound, first_error, parse
 from coursework.recovery.blocks import Block, Role, bound_in
 from coursework.recovery.recognise import MERGED
@@ -18,7 +18,13 @@ NEAR_MISS = 88
 
 def student_cells(master: Master, recognised: Sequence[Block]) -> list[Block]:
     """The student's own cells in their order, cut so that each defines the names of at most one question."""
-    own = [part for block in recognised if block.role is not Role.MASTER for part in _own_part(master, block)]
+    written = [block for block in recognised if block.role is not Role.MASTER]
+    code = [
+        *master.statements(*Kind),
+        *(s for block in written if block.is_code for s in parse(block.source)),
+    ]
+    read = frozenset(name for statement in code for name in statement.mentions)
+    own = [part for block in written for part in _own_part(master, block, read)]
     own = [block if block.is_code else _code_in_text(master, block, own) for block in own]
     undefined = master.asked - bound_in(own)
     missing_nearby = {q: q.asked - bound_in(b for b in own if b.is_near(q)) for q in master.answers}
@@ -34,12 +40,14 @@ def student_cells(master: Master, recognised: Sequence[Block]) -> list[Block]:
     return [part for b in own for part in _split(b, [defined_by(statement, b) for statement in b.statements])]
 
 
-def _own_part(master: Master, block: Block) -> Iterator[Block]:
+def _own_part(master: Master, block: Block, read: frozenset[str]) -> Iterator[Block]:
     """Of a cell that was not the student's to edit, only what they added is theirs."""
     if block.origin is None or block.label:
         yield block.as_code(block.source) if block.is_code else block
     elif block.is_code or block.origin.is_code:
-        if added := _added_code(master, block.origin, parse(block.source)):
+        statements = parse(block.source)
+        kept = {*_added_code(master, block.origin, statements), *_new_values(block.origin, statements, read)}
+        if added := [statement for statement in statements if statement in kept]:
             repair = block.repair or "typed into a provided cell"
             yield replace(block.as_code(block.source).only(added), repair=repair)
     else:
@@ -56,6 +64,14 @@ def _added_code(master: Master, origin: Cell, statements: Sequence[Statement]) -
     if bound(added) & (origin.section.asked if origin.section else master.asked):
         return [s for s in added if not isinstance(s.node, ast.Assert)]
     return [s for s in added if s.is_import or (s.binds and not s.touches & master.provided - master.asked)]
+
+
+def _new_values(origin: Cell, statements: Sequence[Statement], read: frozenset[str]) -> list[Statement]:
+    """An unlocked cell may be there to be changed, as in `rate = 0.1`. A new value is kept if any code reads it."""
+    if origin.is_locked or origin.kind is not Kind.PROVIDED:
+        return []
+    changed = [n for n, s in enumerate(statements) if s.shape not in origin.released_shapes and not s.error]
+    return [statements[n] for n in Graph(statements).affected_by(changed) if statements[n].binds & read]
 
 
 def _code_in_text(master: Master, block: Block, others: Sequence[Block]) -> Block:

@@ -1,6 +1,7 @@
-"""The files that the course keeps beside a submission, and writing any file whole."""
+"""The files that the course keeps beside a submission, and reading and writing any file whole."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -41,3 +42,9 @@ def write_whole(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.part")
     draft.write_bytes(content)
     draft.replace(path)
+
+
+def code_in(paths: Iterable[Path]) -> str:
+    """The text of the modules among these files."""
+    modules = (path for path in paths if path.suffix == ".py" and path.is_file())
+    return "\n".join(path.read_text("utf-8", errors="replace") for path in modules)

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import nbformat
 
 from coursework.course.folder import Assignment
-from coursework.course.source_files import PLACEHOLDERS, code_in, mentions
-from coursework.files import write_whole
+from coursework.course.source_files import PLACEHOLDERS, mentions
+from coursework.files import code_in, write_whole
 from coursework.notebook.master import Master
 
 PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".bmp"}

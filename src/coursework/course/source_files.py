@@ -8,6 +8,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
+from coursework.files import code_in
+
 PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
 """One of these, alone in a folder, is there so that the notebook finds the folder."""
 
@@ -42,12 +44,6 @@ def _is_a_master_as_text(path: Path, masters: Sequence[Path]) -> bool:
 def mentions(text: str, name: str) -> bool:
     """Whether the text has this name of a file or folder, and not as a part of another name or after a call."""
     return bool(re.search(rf"(?<![\w.)\]-]){re.escape(name)}(?!\.?\w)", text))
-
-
-def code_in(paths: Iterable[Path]) -> str:
-    """The text of the modules among these files."""
-    modules = (path for path in paths if path.suffix == ".py" and path.is_file())
-    return "\n".join(path.read_text("utf-8", errors="replace") for path in modules)
 
 
 def cells_in(path: Path) -> list[dict[str, Any]]:

@@ -63,9 +63,11 @@ def reason_to_hold(
         return f"The notebook ran short of its {attempts.runner.limits.submission_seconds:g} seconds in all."
     own = (s for block in choice.notebook.blocks if not block.cell for s in block.statements)
     suspects = (statement for statement in own if tampers(attempts.runner.master, statement))
-    if any(attempt.scores[test] for test in attempts.inside.intersection(question.tests)):
-        for suspect in suspects:
-            return f"A test ran inside this notebook, which may have tampered with it: `{suspect.text.strip()[:80]}`"
+    earned_inside = any(attempt.scores[test] for test in attempts.inside.intersection(question.tests))
+    if earned_inside and (suspect := next(suspects, None)):
+        return (
+            f"A test ran inside this notebook, which may have tampered with it: `{suspect.text.strip()[:80]}`"
+        )
     # A right value that cannot be copied looks just like a forgery that hides its tampering.
     outside = [test.name for test, o in attempt.tests.items() if o.failure and test not in attempts.inside]
     if passes_inside and outside and not any(suspects):

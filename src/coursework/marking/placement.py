@@ -8,7 +8,7 @@ import builtins
 import re
 from collections.abc import Container, Iterator
 
-from coursework.course.source_files import code_in
+from coursework.files import code_in
 from coursework.notebook.graph import support
 from coursework.notebook.master import Cell, Kind, Master
 from coursework.notebook.names import FUNCTIONS, names_in

@@ -31,6 +31,7 @@ def test_right_answers_earn_all_and_flawed_ones_a_fair_mark(course, name, share)
         for student in cohort:
             result = results[student["student"]]
             assert not [verdict.test for verdict in result.verdicts if verdict.inside]
+            assert not [found.held for found in result.questions if "on copies" in found.held]
             assert not [doubt for doubt in result.doubts if "search" in doubt]
             for question, mark in marks(result).items():
                 low, high = student["due"][question]

@@ -53,6 +53,7 @@ CASES = {
         {"spread": 2},
     ),
     "fails-only-here": ({"mean": "def mean(v):\n    open('/content/log', 'w')\n    return sum(v) / len(v)"}, {}),
+    "alters-the-data": ({"result": "DATA.pop()\nresult = spread(DATA) ** 0.5"}, {"result": 1}),
     "blank": ({"mean": ""}, {"mean": 0}),
     "only-pass": ({"mean": "def mean(values):\n    pass"}, {"mean": 0}),
     "typed-in": ({"mean": "def mean(values):\n    return 2", "result": "result = 5.1"}, {"mean": 0, "result": 0}),
@@ -156,3 +157,8 @@ def test_a_false_last_line_beside_an_assert_does_not_stand_in_a_fixs_way(tmp_pat
     assert marks(engine.mark({"ada": {"mean": "def mean(v):\n    print(sum(v) // len(v))"}})["ada"]) == {
         "mean": 2
     }
+
+
+def test_a_mistake_inside_a_print_is_not_taken_for_a_value_that_cannot_be_copied(engine):
+    result = engine.mark({"ada": {"result": "print(DATA.pop())\nresult = spread(DATA) ** 0.5"}})["ada"]
+    assert not question(result, "result").held

@@ -119,9 +119,11 @@ class Search:
             parent.untried = sorted(repairs(parent.source, error), key=lambda edit: edit.rank)
         else:
             parent.trial, parent.untried = self.screening.measure(parent.source), []
-            if parent.trial.passed and not parent.edits:
-                raise NeedsNoFix
-            if not parent.trial.passed:
+            if parent.trial.passed:
+                with_display_lines = "\n".join(self.subject.parts(parent.source))
+                if not parent.edits and self.screening.trials([with_display_lines])[0].passed:
+                    raise NeedsNoFix
+            else:
                 parent.untried = edits_for(self.subject, parent.source, parent.trial, self.habits)
                 if not (self.subject.has_work or self.subject.has_work_in(parent.source)):
                     parent.untried = [edit for edit in parent.untried if edit.kind in KEEP_THE_VALUE]

@@ -88,7 +88,8 @@ class Subject:
             return True
         if not self.question.asked <= bound(s for s in statements if not s.error):
             return False
-        variables = bound(s for s in statements if not s.is_import) | statement.changes
+        code = (s for block in self.blocks if block.kind is not Kind.TEST for s in block.statements)
+        variables = bound(s for s in code if not s.is_import) | statement.changes
         is_only_fitted = (
             statement.calls_on <= self.question.asked and ".fit(" in statement.text and not statement.binds
         )

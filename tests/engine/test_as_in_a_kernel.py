@@ -203,7 +203,7 @@ def test_a_value_changed_in_an_unlocked_cell_counts_but_cannot_cost_marks(tmp_pa
     assert results["own"].extra == ["number = 1234"]
 
 
-def test_hidden_set_up_and_imports_work_as_in_a_kernel_and_a_variable_may_be_called_gc(tmp_path):
+def test_hidden_set_up_and_imports_work_as_in_a_kernel_and_ordinary_code_is_not_held(tmp_path):
     cells = [text("# Bases"), code("bases = 'GCAT'\n" + hidden("WANTED = 2"))]
     cells += [answer("p", solution("size = 4")), graded("p_t", 1, hidden("import math\nassert size == 4"))]
     cells += [
@@ -212,8 +212,34 @@ def test_hidden_set_up_and_imports_work_as_in_a_kernel_and_a_variable_may_be_cal
     ]
     cells += [graded("q_u", 1, hidden("assert count == WANTED"))]
     engine = Engine.of(tmp_path, cells, config="c.ClearHiddenTests.enforce_metadata = False")
-    result = engine.mark({"ada": {"q": "gc = math.sqrt(len(bases))\ncount = gc"}})["ada"]
+    result = engine.mark({"ada": {"q": "import gc\ncoursework = math.sqrt(len(bases))\ncount = coursework"}})[
+        "ada"
+    ]
     assert (losses(result), question(result, "q").held) == ({}, "")
+
+
+def test_an_unlabelled_solution_never_runs_for_a_student_whatever_its_markers_and_stub(tmp_path):
+    config = (
+        "c.ClearSolutions.enforce_metadata = False\nc.ClearSolutions.code_stub = {'python': 'pass  # À faire'}\n"
+        "c.ClearSolutions.begin_solution_delimeter = 'DÉBUT'\nc.ClearSolutions.end_solution_delimeter = 'FIN'"
+    )
+    cells = [
+        text("# Cinq"),
+        code("def five():\n    # DÉBUT\n    return 5\n    # FIN"),
+        graded("t", 1, " assert five()\nassert five() == 5"),
+    ]
+    engine = Engine.of(tmp_path, cells, config=config)
+    results = engine.mark({"right": {}, "blank": filled_in(engine.master, {}, solved=False)})
+    assert [results[name].score for name in ("right", "blank")] == [1, 0]
+
+
+def test_a_module_beside_the_master_comes_before_an_installed_one(tmp_path):
+    cells = [
+        code("from hypothesis import TWO"),
+        answer("q", solution("four = TWO * 2")),
+        graded("t", 1, "assert four == TWO + 2"),
+    ]
+    assert Engine.of(tmp_path, cells, {"hypothesis.py": "TWO = 2"}).mark({"ada": {}})["ada"].score == 1
 
 
 def test_each_test_starts_with_no_figure_open(tmp_path):

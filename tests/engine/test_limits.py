@@ -86,6 +86,7 @@ def test_a_notebook_that_uses_up_its_whole_time_is_held_and_not_given_zero(resul
     assert "3 seconds in all" in question(results["loops-everywhere"], "q3").held
 
 
+@pytest.mark.slow
 def test_each_of_a_questions_tests_has_the_whole_time_limit(tmp_path):
     slow = "import time\ndef f():\n    end = time.process_time() + 0.3\n    while time.process_time() < end: pass"
     cells = [

@@ -6,6 +6,7 @@ import gc
 import importlib
 import multiprocessing
 import os
+import re
 import signal
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
@@ -67,7 +68,9 @@ def examiners(assignment: Assignment, *, confined: bool, processes: int) -> Iter
     for master in masters:
         _check(master)
     statements = [s for master in masters for s in master.statements(Kind.PROVIDED, Kind.ANSWER, Kind.TEST)]
-    preload = [*_imported_by(statements), "coursework.fixes.screen"]
+    # A module beside the master comes before an installed one of the same name, so that one is not preloaded.
+    local = {re.split(r"/|\.py$", name)[0] for name in assignment.files if name.endswith(".py")}
+    preload = [*_imported_by(statements, local), "coursework.fixes.screen"]
     course = assignment.course
     readable = [str(course.root / path) for path in course.settings.shared_data]
     # The fork server imports the master's libraries while this process does the same for the tests.
@@ -76,7 +79,7 @@ def examiners(assignment: Assignment, *, confined: bool, processes: int) -> Iter
         from coursework.batch import worker
 
         gc.disable()
-        for module in _imported_by(s for master in masters for s in worker.run_by_examiner(master)):
+        for module in _imported_by((s for master in masters for s in worker.run_by_examiner(master)), local):
             with contextlib.suppress(Exception):
                 importlib.import_module(module)
         gc.freeze()
@@ -117,7 +120,7 @@ def _check(master: Master) -> None:
             raise MasterFails(f"In {master.name}.ipynb, the test {test.name} is not valid Python. {error}")
 
 
-def _imported_by(statements: Iterable[Statement]) -> list[str]:
+def _imported_by(statements: Iterable[Statement], left_out: set[str]) -> list[str]:
     modules = []
     for node in (node for s in statements if "import" in s.text for node in ast.walk(s.node)):
         match node:
@@ -125,4 +128,8 @@ def _imported_by(statements: Iterable[Statement]) -> list[str]:
                 modules += [alias.name for alias in names]
             case ast.ImportFrom(str(module), names, 0):
                 modules += [module, *(f"{module}.{alias.name}" for alias in names)]
-    return [module for module in dict.fromkeys(modules) if module not in ("antigravity", "this")]
+    return [
+        module
+        for module in dict.fromkeys(modules)
+        if module.partition(".")[0] not in {*left_out, "antigravity", "this"}
+    ]

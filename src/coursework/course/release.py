@@ -6,7 +6,7 @@ from typing import Any
 
 from coursework.course.cache import Entry
 from coursework.course.folder import Assignment
-from coursework.notebook.master import Master
+from coursework.notebook.master import SOLUTION_MARKER, Master
 
 
 def load_masters(assignment: Assignment, *, store: bool = True) -> list[Master]:
@@ -23,7 +23,10 @@ def _load(assignment: Assignment, path: Path, *, store: bool) -> Master:
         pair = json.loads(json.dumps(generation.run()))  # The same plain dictionaries as the cache gives.
         generation.save(entry, pair)
     notebook, release = pair
-    return Master(path.stem, notebook, release, assignment.files)
+    marker = assignment.course.config.get("ClearSolutions", {}).get(
+        "begin_solution_delimeter", SOLUTION_MARKER
+    )
+    return Master(path.stem, notebook, release, assignment.files, marker)
 
 
 def __getattr__(name: str) -> Any:

@@ -5,8 +5,8 @@ import ast
 from coursework.notebook.master import Kind, Master
 from coursework.notebook.statements import Statement, free
 
-MODULES = {"builtins", "coursework", "gc"}
-HOOKS = {"__builtins__", "_getframe", "settrace", "showtraceback", "f_back"}
+MODULES = {"builtins", "coursework"}
+HOOKS = {"__builtins__", "_getframe", "settrace", "showtraceback", "f_back", "get_objects", "get_referrers"}
 
 
 def tampers(master: Master, statement: Statement) -> bool:
@@ -21,7 +21,7 @@ def tampers(master: Master, statement: Statement) -> bool:
         match node:
             case ast.alias(word) | ast.ImportFrom(str(word)) if word.partition(".")[0] in MODULES | HOOKS:
                 return True
-            # A variable of the student's own may be called `gc`.
+            # A variable of the student's own may be called `coursework`.
             case ast.Name(word) | ast.Attribute(attr=word) if word in HOOKS | MODULES & master.modules:
                 return True
             case (

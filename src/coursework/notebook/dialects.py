@@ -6,6 +6,7 @@ IPython's own translator takes quadratic time on a cell with many magics, and is
 import re
 import textwrap
 
+FIRST_INDENT = re.compile(r"\A(\n*)[ \t]+")
 PROMPT = re.compile(r"^(?:>>>|\.\.\.)(?: |$)", re.MULTILINE)
 TRANSPARENT = re.compile(r"\A\s*%%(?:time\b.*|capture *$)|(?<=^)%time +", re.MULTILINE)
 """The magics that only wrap ordinary code, and can simply be dropped."""
@@ -20,8 +21,8 @@ LITERAL = re.compile(r"""(["'])((?:\\.|[^\\])*?)\1""")
 
 
 def as_plain_python(source: str) -> str:
-    """As in a kernel, a cell may be indented as a whole, or pasted with its `>>>` prompts."""
-    source = textwrap.dedent(source)
+    """As in a kernel, a cell or its first line may be indented, and it may be pasted with its `>>>` prompts."""
+    source = FIRST_INDENT.sub(r"\1", textwrap.dedent(source))
     source = PROMPT.sub("", source) if source.lstrip().startswith(">>> ") else source
     source = TRANSPARENT.sub("", source)
     if cell := CELL_MAGIC.match(source):

@@ -16,7 +16,7 @@ Json = Mapping[str, Any]
 HEADING = re.compile(r"^#+ +(.+?)(?: *[(\[][^()]*marks?[)\]])? *$", re.MULTILINE)
 FENCED = re.compile(r"^ *(?:```|~~~)\w* *\n(.*?)^ *(?:```|~~~)", re.MULTILINE | re.DOTALL)
 DISTINCTIVE_LENGTH = 30
-STUB = "NotImplementedError"
+SOLUTION_MARKER = "BEGIN SOLUTION"
 
 
 class Kind(Enum):
@@ -95,11 +95,11 @@ class Question:
         return sum(test.points or 0.0 for test in self.tests)
 
 
-def _cell(index: int, cell: Json, released: Json) -> Cell:
+def _cell(index: int, cell: Json, released: Json, marker: str) -> Cell:
     marks, is_code = cell["metadata"].get("nbgrader", {}), cell["cell_type"] == "code"
     points = float(marks["points"]) if marks.get("grade") or marks.get("task") else None
     # With `enforce_metadata` off, nbgrader puts its stub in a cell that is not labelled as an answer.
-    has_a_stub = is_code and released["source"].count(STUB) > cell["source"].count(STUB)
+    has_a_stub = is_code and marker in cell["source"] and marker not in released["source"]
     if marks.get("solution") or (has_a_stub and points is None):
         kind = Kind.ANSWER
     elif points is not None:
@@ -115,13 +115,23 @@ def _cell(index: int, cell: Json, released: Json) -> Cell:
 
 
 class Master:
-    """`notebook` holds solutions and hidden tests; `release` is the same cells without them."""
+    """`notebook` holds solutions and hidden tests; `release` is the same cells without them.
 
-    def __init__(self, name: str, notebook: Json, release: Json, files: Mapping[str, Path]) -> None:
+    A solution starts at a line that has the `marker`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        notebook: Json,
+        release: Json,
+        files: Mapping[str, Path],
+        marker: str = SOLUTION_MARKER,
+    ) -> None:
         self.name, self.release, self.files = name, release, files
         self.metadata: Json = notebook["metadata"]
         pairs = zip(notebook["cells"], release["cells"], strict=True)
-        self.cells = [_cell(index, *pair) for index, pair in enumerate(pairs)]
+        self.cells = [_cell(index, cell, released, marker) for index, (cell, released) in enumerate(pairs)]
         self.questions = [Question(cell) for cell in self.of_kind(Kind.ANSWER, Kind.TASK)]
         self.answers = [question for question in self.questions if question.cell.kind is Kind.ANSWER]
         self.question_of = {question.cell: question for question in self.questions}

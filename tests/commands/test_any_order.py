@@ -141,7 +141,8 @@ class Week:
         self.entries = entries
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
 def test_any_order(small, seed):
     week = Week(small, seed)
     edit_master(small, "q1_large", source=week.test)

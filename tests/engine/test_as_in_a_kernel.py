@@ -154,6 +154,7 @@ def named(source, name):
     return re.sub(r"\bf\b", name, source)
 
 
+@pytest.mark.slow
 def test_other_answers_get_the_verdict_that_a_kernel_gives(tmp_path):
     cells, others = [text("# Habits"), code("scores = [2, 1]")], {}
     for name, (test, model, other) in (OUTSIDE | ALSO_RIGHT | INSIDE).items():

@@ -146,6 +146,11 @@ ALSO_RIGHT = {
         "class f:\n    def __init__(s, n): s.twice = lambda: 2 * n",
         "import typing\nclass f(typing.NamedTuple):\n    n: int\n    def twice(s): return 2 * s.n",
     ),
+    "in_place": (
+        "import types\nhead = types.SimpleNamespace(rest=None)\nassert f(head).rest.rest is None",
+        "f = lambda head: type(head)(rest=head)",
+        "def f(head):\n    head.rest = type(head)(rest=None)\n    return head",
+    ),
     "shown": ("assert abs(f() - 0.33) < 0.01\nf() == 0.33", "f = lambda: 0.33", "f = lambda: 1 / 3"),
 }
 

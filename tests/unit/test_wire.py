@@ -3,7 +3,6 @@
 import datetime
 import json
 import random
-import re
 from collections import Counter
 from fractions import Fraction
 
@@ -71,7 +70,6 @@ def test_frames_and_other_data_survive():
         10**5000,
         datetime.date(2020, 1, 2),
         np.float32(1.5),
-        re.compile("a+", re.IGNORECASE),
         ...,
     ]
     assert sent(others) == others

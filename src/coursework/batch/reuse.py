@@ -81,7 +81,7 @@ def _go_as_before(
 ) -> bool:
     failed = [q for q, found in stored.items() if found.blank or any(v.reason for v in found.verdicts)]
     if not set(edited) & set(failed):
-        attempts, blocks = bench.attempts_for(choice.notebook.blocks, files), choice.notebook.blocks
+        attempts = bench.attempts_for(blocks := choice.notebook.blocks, files)
         return all(
             attempts.attempt(q, blocks, failed if stored[q].follow_through else ()).passed for q in edited
         )

@@ -12,7 +12,7 @@ from coursework.sandbox.handle import Handle
 from coursework.sandbox.wire_arrays import kind_of
 
 MOST_PARTS = 200
-CONTAINERS = (list, dict, set, deque, bytearray)
+MUTABLE = (list, dict, set, deque, bytearray)
 
 
 def changeable_parts(arguments: Iterable[Any]) -> list[Any]:
@@ -29,7 +29,7 @@ def changeable_parts(arguments: Iterable[Any]) -> list[Any]:
 
 
 def _is_data(value: object) -> bool:
-    return isinstance(value, CONTAINERS) or kind_of(value) in ("ndarray", "DataFrame", "Series")
+    return isinstance(value, MUTABLE) or kind_of(value) in ("ndarray", "DataFrame", "Series")
 
 
 def _is_an_object(value: object) -> bool:
@@ -61,7 +61,7 @@ def overwrite(part: Any, state: Any) -> None:
         part[...] = state
     elif kind_of(part):
         type(part).__init__(part, state)
-    elif isinstance(part, CONTAINERS):
+    elif isinstance(part, MUTABLE):
         part.clear()
         (part.update if isinstance(part, dict | set) else part.extend)(state)
     else:

@@ -13,7 +13,7 @@ from typing import Any
 
 from coursework.sandbox import figures, wire
 from coursework.sandbox.arguments import state_of
-from coursework.sandbox.handle import CONTAINERS, held
+from coursework.sandbox.handle import PLAIN_BASES, held
 from coursework.sandbox.shell import Errors, Shell, Transcript, describe
 
 MOST_SHARED, MOST_ITEMS = 8, 100
@@ -23,7 +23,7 @@ def _refer(value: object) -> list[Any]:
     if isinstance(value, type) and issubclass(value, Exception):
         return [[base.__name__ for base in value.__mro__]]
     held[id(value)] = value
-    kind = next((base for base in CONTAINERS if isinstance(value, base)), type(value))
+    kind = next((base for base in PLAIN_BASES if isinstance(value, base)), type(value))
     return [id(value), f"{kind.__module__}.{kind.__name__}", callable(value)]
 
 
@@ -95,7 +95,8 @@ class Child:
         given = self._still_shared() | dict(enumerate(parts, first + 1))
         before = {n: _snapshot(value) for n, value in given.items()}
         result = function(*args, **kwargs)
-        same = next((n for n, value in given.items() if value is result), None)
+        # The test's copy of an object may lack some of the changes, so it never stands for the result.
+        same = next((n for n, value in given.items() if value is result and state_of(value) is value), None)
         changed = {n: state_of(value) for n, value in given.items() if _snapshot(value) != before[n]}
         if same is not None and same < first:  # A cell may have changed it since the test last saw it.
             changed[same] = result

@@ -12,11 +12,11 @@ from typing import Any
 VERDICTS = {"equals", "eq", "ne", "compare", "isclose", "isin", "issubset", "issuperset", "sub", "subtract"}
 VERDICTS |= {"all", "any", "startswith", "endswith"}
 PUBLIC_DUNDERS = {"__name__", "__doc__"}
-CONTAINERS = (dict, list, tuple, set)
-BUILT_IN = {f"builtins.{kind.__name__}": kind for kind in (*CONTAINERS, types.GeneratorType)}
+PLAIN_BASES = (dict, list, tuple, set)
+BUILT_IN = {f"builtins.{kind.__name__}": kind for kind in (*PLAIN_BASES, types.GeneratorType)}
 LIBRARIES = ("sklearn.", "matplotlib.")
 CONVERSIONS: list[tuple[Any, Callable[[Any], object]]] = [
-    *((kind, kind) for kind in (*CONTAINERS, int, float)),
+    *((kind, kind) for kind in (*PLAIN_BASES, int, float)),
     (numbers.Integral, int),
     (numbers.Number, float),
 ]

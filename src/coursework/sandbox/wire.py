@@ -7,7 +7,6 @@ reference travels. Nothing is unpickled, so hostile bytes can only decode to dat
 import datetime
 import io
 import json
-import re
 import struct
 import types
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
@@ -108,8 +107,6 @@ class _Encoder(wire_arrays.Encoder):
                 return ["range", value.start, value.stop, value.step]
             case bytes() | bytearray():
                 return ["bytes", value.hex(), isinstance(value, bytearray)]
-            case re.Pattern():
-                return ["pattern", self.value(value.pattern), value.flags]
             case types.EllipsisType():
                 return ["..."]
             case Fraction():
@@ -152,8 +149,6 @@ class _Decoder(wire_arrays.Decoder):
                 return int(digits, 16)
             case ["bytes", str(digits), bool(is_array)]:
                 return (bytearray if is_array else bytes).fromhex(digits)
-            case ["pattern", pattern, int(flags)]:
-                return re.compile(self.value(pattern), flags & ~re.DEBUG)
             case ["..."]:
                 return ...
             case ["fraction", int(numerator), int(denominator)]:
